@@ -1,0 +1,6 @@
+"""The Hydra configs, shipped as `suite.conf`."""
+
+from omegaconf import OmegaConf
+from platformdirs import user_cache_dir
+
+OmegaConf.register_new_resolver("user_cache", lambda: user_cache_dir("weak-label-suite"), replace=True)

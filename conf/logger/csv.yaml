@@ -1,0 +1,1 @@
+_target_: suite.core.tracking.Tracker

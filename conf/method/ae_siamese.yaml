@@ -1,0 +1,15 @@
+# @package _global_
+method_family: verification
+
+method:
+  _target_: suite.verification.methods.ae_siamese.AutoencoderSiamese
+  # The paper's 150 of 250 epochs.
+  pretraining_share: 0.6
+  margin: 1.0
+  learning_rate: 1.0e-3
+  weight_decay: 1.0e-4
+
+search:
+  method:
+    learning_rate: {log: [1.25e-4, 8.0e-3]}
+    weight_decay: {log: [1.0e-6, 1.0e-2]}

@@ -1,0 +1,14 @@
+# @package _global_
+method_family: verification
+
+method:
+  _target_: suite.verification.methods.seven.Seven
+  # The weight of the reconstruction error.
+  alpha: 0.05
+  learning_rate: 1.0e-3
+  weight_decay: 1.0e-4
+
+search:
+  method:
+    alpha: {log: [0.0025, 1.0]}
+    learning_rate: {log: [1.25e-4, 8.0e-3]}

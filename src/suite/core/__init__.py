@@ -1,0 +1,1 @@
+"""What both families of methods use: runs, sweeps, records, reports and devices."""

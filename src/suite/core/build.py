@@ -1,0 +1,68 @@
+"""Building objects from config sections, with each value checked against the constructor's annotation."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, get_type_hints
+
+from hydra.utils import get_class
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from suite.core.errors import SuiteError, explain, suggest
+
+Share = Annotated[float, Field(ge=0, le=1)]
+OpenShare = Annotated[float, Field(gt=0, lt=1)]
+
+RESERVED_KEYS = ("_target_", "name")
+
+
+def target_class(key: str, section: Mapping[str, Any]) -> type:
+    if "_target_" not in section:
+        raise SuiteError(f"The {key} config has no `_target_` that names its class.")
+    try:
+        return get_class(section["_target_"])
+    except (ImportError, ValueError) as error:
+        cause = explain(error.__cause__ or error)
+        raise SuiteError(f"Cannot import {key}._target_={section['_target_']}: {cause}") from error
+
+
+def build(key: str, section: Mapping[str, Any], **supplied: Any) -> Any:
+    """Call the class in `section` with its values, and with those of `supplied` that the class accepts."""
+    target = target_class(key, section)
+    annotations = _annotations(target)
+    arguments = {name: value for name, value in supplied.items() if name in annotations}
+    for name, value in section.items():
+        if name in RESERVED_KEYS:
+            continue
+        if name not in annotations:
+            raise SuiteError(f"{target.__name__} has no option {key}.{name}.{suggest(name, annotations)}")
+        arguments[name] = checked(f"{key}.{name}", value, annotations[name])
+    return target(**arguments)
+
+
+def checked(key: str, value: Any, annotation: Any) -> Any:
+    try:
+        adapter = TypeAdapter(
+            annotation, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+        )
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        wanted = ", or ".join(dict.fromkeys(p["msg"].removeprefix("Input ") for p in error.errors()))
+        raise SuiteError(f"{key}={value} is not valid: it {wanted}.") from error
+
+
+@cache
+def _annotations(target: type) -> dict[str, Any]:
+    """The constructor's parameters, following `**kwargs` up the base classes."""
+    found: dict[str, Any] = {}
+    for base in target.__mro__[:-1]:
+        if (constructor := vars(base).get("__init__")) is None:
+            continue
+        hints = get_type_hints(constructor, include_extras=True)
+        _, *parameters = inspect.signature(constructor).parameters.values()
+        for parameter in parameters:
+            if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+                found.setdefault(parameter.name, hints.get(parameter.name, Any))
+        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+            break
+    return found

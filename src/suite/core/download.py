@@ -1,0 +1,64 @@
+"""Fetching public data, checked against its published hash."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from suite.core.errors import SuiteError
+
+TIMEOUT_SECONDS = (4, 60)  # to connect, and between two pieces of the answer
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    url: str
+    sha256: str
+    unpacks_to: str | None = None  # the one folder inside, for an archive
+
+
+def download(remotes: Sequence[Remote], folder: Path, allowed: bool = True) -> None:
+    """Files that are in `folder` already are left as they are."""
+    if not allowed:
+        raise SuiteError(f"The data is missing, and data.download is false.\n{_advice(remotes, folder)}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".download.lock"):
+            for remote in remotes:
+                _fetch(remote, folder)
+    except ValueError as error:
+        raise SuiteError(f"A download does not match its checksum.\n{_advice(remotes, folder)}") from error
+    except OSError as error:
+        cause = error.strerror or type(error).__name__
+        raise SuiteError(
+            f"The data is missing, and its download failed ({cause}).\n{_advice(remotes, folder)}"
+        ) from error
+
+
+def _fetch(remote: Remote, folder: Path) -> None:
+    import pooch
+
+    if not (folder / remote.name).exists():
+        pooch.get_logger().setLevel("WARNING")
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
+        pooch.retrieve(remote.url, f"sha256:{remote.sha256}", remote.name, folder, downloader=downloader)
+    if remote.unpacks_to and not (folder / remote.unpacks_to).exists():
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".unpacking") as scratch:
+            try:
+                shutil.unpack_archive(folder / remote.name, scratch, filter="data")
+            except (shutil.ReadError, EOFError) as error:
+                raise SuiteError(
+                    f"{folder / remote.name} is damaged. Delete it to download it again."
+                ) from error
+            (Path(scratch) / remote.unpacks_to).rename(folder / remote.unpacks_to)
+
+
+def _advice(remotes: Sequence[Remote], folder: Path) -> str:
+    lines = [f"  {remote.name}  from {remote.url}" for remote in remotes]
+    return "\n".join(
+        [f"Put these files in {folder}, or set paths.data to the folder that holds {folder.name}/:", *lines]
+    )

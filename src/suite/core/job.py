@@ -1,0 +1,41 @@
+"""The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from matplotlib.figure import Figure
+
+from suite.core import training
+from suite.core.data import DataSet
+from suite.core.method import Method
+from suite.core.saved_model import Portable
+
+
+@dataclass
+class Job:
+    config: dict[str, Any]
+    data: DataSet
+    device: torch.device
+    trainer_options: dict[str, Any]
+    progress: training.Progress
+
+    def fit(self, method: Method) -> list[dict[str, float]]:
+        """Train `method` on the job's data, and return one point of its learning curves an epoch."""
+        training.fit(method, self.data, self.trainer_options, self.device, self.progress)
+        return self.progress.history
+
+
+@dataclass
+class Findings:
+    """The fields up to `facts` are those of `suite.core.record.Record`."""
+
+    model: Portable
+    headline: str  # a few words for a sweep's progress line
+    summary: list[tuple[str, str]]  # the lines that a single run prints, as (label, text)
+    metrics: dict[str, float]
+    unavailable: dict[str, str] = field(default_factory=dict)
+    replicas: dict[str, list[float]] = field(default_factory=dict)
+    curves: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    figures: dict[str, Figure] = field(default_factory=dict)

@@ -1,0 +1,27 @@
+"""The base of every LightningModule: learning curves without waiting on the device."""
+
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor
+
+
+class Method(LightningModule):
+    def __init__(self) -> None:
+        super().__init__()
+        self._recorded: dict[str, list[Tensor]] = {}
+
+    def record(self, name: str, value: Tensor) -> None:
+        """Add a scalar to this epoch's mean of `name`. Unlike `self.log`, it costs a step almost nothing."""
+        self._recorded.setdefault(name, []).append(value.detach())
+
+    def finish_epoch(self) -> dict[str, float]:
+        """This epoch's point on each learning curve. Extend it to act on them before the checkpoint is saved."""
+        means = {name: torch.stack(values).float().mean().item() for name, values in self._recorded.items()}
+        self._recorded = {}
+        return means
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """Batches are cut from tensors that lie on the device already."""
+        return batch

@@ -1,0 +1,12 @@
+"""How one job ended, as the terminal reports it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass
+class Outcome:
+    status: Literal["finished", "skipped", "failed"]
+    folder: str  # empty if the job failed before it had one
+    message: str
+    summary: list[tuple[str, str]] = field(default_factory=list)

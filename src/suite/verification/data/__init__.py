@@ -1,0 +1,1 @@
+"""From raw files to the pairs that a method may see."""

@@ -1,0 +1,96 @@
+"""The LightningDataModule that all verification data sets share."""
+
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, StrictInt
+
+from suite.core.build import OpenShare
+from suite.core.data import DataSet, Epochs
+from suite.core.prepared import Arrays, Source, prepare, read_fingerprint, read_prepared
+from suite.verification.data.batches import epoch_batches, steps_per_epoch
+from suite.verification.data.pairs import Split
+from suite.verification.data.splits import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
+from suite.verification.images import Preprocessing
+
+Side = Annotated[int, Field(ge=8, le=512)]
+
+
+class PairData(DataSet):
+    """A data set says where its files are (`locate`) and how to get them (`obtain`).
+
+    Its source's arrays are `images` (uint8, [images, channels, height, width]), `identities` (whole numbers from 0)
+    and, optionally, `forged` (true for a forgery of that identity).
+    """
+
+    path_arguments: ClassVar[tuple[str, ...]] = ("root", "cache", "download")
+    title: ClassVar[str]
+    test_share: ClassVar[float]
+    unseen_identities: ClassVar[bool]  # whether the test's identities are absent from training
+    preprocessing: Preprocessing
+
+    def __init__(
+        self,
+        cache: Path,
+        seed: NonNegativeInt = 0,
+        labeled: StrictInt | Literal["all"] = "all",
+        fold: Annotated[int, Field(ge=0, lt=FOLDS)] | None = None,
+        positive_share: OpenShare | None = None,
+        batch_pairs: Annotated[int, Field(ge=2)] = 512,
+    ) -> None:
+        super().__init__()
+        self.cache = cache
+        self.protocol = Protocol(seed, labeled, fold, positive_share)
+        self.batch_pairs = batch_pairs
+
+    def locate(self) -> Source | None:
+        raise NotImplementedError
+
+    def obtain(self) -> None:
+        """Download the missing raw data, or raise a SuiteError that says how to get it."""
+        raise NotImplementedError
+
+    def preparation(self) -> dict[str, Any]:
+        """All but the raw files that the prepared arrays depend on."""
+        return asdict(self.preprocessing)
+
+    def plan(self, arrays: Arrays) -> PairPlan:
+        identities = arrays["identities"]
+        genuine = np.flatnonzero(~arrays.get("forged", np.zeros(len(identities), dtype=bool)))
+        return plan_from_identities(
+            genuine, identities, self.test_share, self.unseen_identities, self.protocol
+        )
+
+    @cached_property
+    def prepared_file(self) -> Path:
+        return prepare(self.cache, type(self).__name__.lower(), self.preparation(), self.locate, self.obtain)
+
+    @cached_property
+    def split(self) -> Split:
+        arrays, self.source_facts = read_prepared(self.prepared_file)
+        return build_split(self.plan(arrays), arrays, self.protocol)
+
+    def fingerprint(self) -> str:
+        return read_fingerprint(self.prepared_file)
+
+    def facts(self) -> dict[str, Any]:
+        training, held_out = self.split.training, self.split.held_out
+        held_out_count = len(held_out.pairs) if held_out else 0
+        return {
+            "data": self.title,
+            **self.source_facts,
+            "labeled_pairs": len(training.labeled) + held_out_count,
+            "held_out_pairs": held_out_count,
+            "unlabeled_pairs": len(training.unlabeled),
+            "evaluation_pairs": len(self.split.evaluation.pairs),
+        }
+
+    def train_dataloader(self) -> Epochs:
+        assert self.trainer is not None
+        split = self.split.training.to(self.trainer.strategy.root_device)
+        return Epochs(
+            lambda: epoch_batches(split, self.batch_pairs), steps_per_epoch(split, self.batch_pairs)
+        )

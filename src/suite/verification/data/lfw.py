@@ -1,0 +1,112 @@
+"""Labeled Faces in the Wild (Huang et al. 2007), View 1."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from suite.core.download import Remote, download
+from suite.core.errors import SuiteError
+from suite.core.prepared import Arrays, Source
+from suite.verification.data.base import PairData, Side
+from suite.verification.data.lfw_lists import Pair, Photo, find_list, read_pairs
+from suite.verification.data.splits import PairPlan, plan_listed_pairs
+from suite.verification.images import Preprocessing, read_images
+
+IMAGES = Remote(
+    "lfw-funneled.tgz",
+    "https://ndownloader.figshare.com/files/5976015",
+    "b47c8422c8cded889dc5a13418c4bc2abbda121092b3533a83306f90d900100a",
+    unpacks_to="lfw_funneled",
+)
+LISTS = {
+    "Train": Remote(
+        "pairsDevTrain.txt",
+        "https://ndownloader.figshare.com/files/5976012",
+        "1d454dada7dfeca0e7eab6f65dc4e97a6312d44cf142207be28d688be92aabfa",
+    ),
+    "Test": Remote(
+        "pairsDevTest.txt",
+        "https://ndownloader.figshare.com/files/5976009",
+        "7cb06600ea8b2814ac26e946201cdb304296262aad67d046a16a7ec85d0ff87c",
+    ),
+}
+# Best aligned first. Kaggle's archives repeat the folder's name inside it.
+VARIANT_FOLDERS = {
+    "deepfunneled": ("lfw-deepfunneled/lfw-deepfunneled", "lfw-deepfunneled", "lfw_deepfunneled"),
+    "funneled": ("lfw-funneled/lfw_funneled", "lfw_funneled", "lfw-funneled"),
+    "original": ("lfw/lfw", "lfw"),
+}
+Kept = Annotated[float, Field(ge=0.05, le=1)]
+
+
+class Lfw(PairData):
+    path_arguments = (*PairData.path_arguments, "variant")
+    title = "LFW View 1"
+    unseen_identities = True
+
+    def __init__(
+        self,
+        root: Path,
+        size: tuple[Side, Side],
+        crop: tuple[Kept, Kept],
+        variant: Literal["auto", "deepfunneled", "funneled", "original"] = "auto",
+        download: bool = True,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        self.root = root
+        self.preprocessing = Preprocessing(size, crop)
+        self.variant = variant
+        self.download = download
+
+    def preparation(self) -> dict[str, Any]:
+        return {**super().preparation(), "variant": self.variant}
+
+    def locate(self) -> Source | None:
+        found, training_list, test_list = self._find_images(), *(find_list(self.root, side) for side in LISTS)
+        if not (found and training_list and test_list):
+            return None
+        variant, folder = found
+        sides = {"training_pairs": read_pairs(training_list), "test_pairs": read_pairs(test_list)}
+        photos = sorted({photo for pairs in sides.values() for pair in pairs for photo in pair})
+        paths = [folder / f"{name}/{name}_{number:04d}.jpg" for name, number in photos]
+        files = [*training_list, *test_list, *paths]
+        return Source(files, lambda: self._read(photos, paths, sides), {"variant": variant})
+
+    def obtain(self) -> None:
+        missing = [remote for side, remote in LISTS.items() if not find_list(self.root, side)]
+        if not self._find_images():
+            if self.variant not in ("auto", "funneled"):
+                raise SuiteError(
+                    f"Only the funneled LFW can be downloaded. Put the {self.variant} images in "
+                    f"{self.root / VARIANT_FOLDERS[self.variant][1]}, or use data.variant=auto."
+                )
+            missing.append(IMAGES)
+        download(missing, self.root, self.download)
+
+    def plan(self, arrays: Arrays) -> PairPlan:
+        return plan_listed_pairs(
+            arrays["training_pairs"], arrays["test_pairs"], arrays["identities"], self.protocol
+        )
+
+    def _find_images(self) -> tuple[str, Path] | None:
+        for variant, folders in VARIANT_FOLDERS.items():
+            for folder in folders:
+                if self.variant in ("auto", variant) and (self.root / folder).is_dir():
+                    return variant, self.root / folder
+        return None
+
+    def _read(self, photos: list[Photo], paths: list[Path], sides: dict[str, list[Pair]]) -> Arrays:
+        row = {photo: index for index, photo in enumerate(photos)}
+        arrays = {
+            side: np.array([[row[a], row[b]] for a, b in pairs], dtype=np.int64)
+            for side, pairs in sides.items()
+        }
+        identities = np.unique([name for name, _ in photos], return_inverse=True)[1].astype(np.int64)
+        if shared := len(np.intersect1d(*(identities[pairs] for pairs in arrays.values()))):
+            raise SuiteError(
+                f"{shared} people are in both of the lists in {self.root}, so those are not View 1."
+            )
+        return {**arrays, "images": read_images(paths, self.preprocessing), "identities": identities}

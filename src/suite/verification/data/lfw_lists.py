@@ -1,0 +1,50 @@
+"""LFW's lists of pairs, as the official text files or as Kaggle's CSV files."""
+
+import re
+from pathlib import Path
+
+from suite.core.errors import SuiteError
+
+Photo = tuple[str, int]  # a person's name, and the number of the photo
+Pair = tuple[Photo, Photo]
+
+
+def find_list(root: Path, side: str) -> list[Path] | None:
+    """The files that hold View 1's `Train` or `Test` pairs."""
+    for folder in (root, root / "kaggle"):
+        for names in ([f"pairsDev{side}.txt"], [f"matchpairsDev{side}.csv", f"mismatchpairsDev{side}.csv"]):
+            if all((folder / name).is_file() for name in names):
+                return [folder / name for name in names]
+    return None
+
+
+def read_pairs(files: list[Path]) -> list[Pair]:
+    """Sorted, so that the order of the rows changes nothing."""
+    pairs = sorted(pair for file in files for pair in _read_file(file))
+    matched = sum(first[0] == second[0] for first, second in pairs)
+    if not pairs or 2 * matched != len(pairs):
+        raise SuiteError(
+            f"{' and '.join(map(str, files))}: {matched} matched and {len(pairs) - matched} mismatched pairs, "
+            "where LFW has as many of one as of the other. Is a file cut short?"
+        )
+    return pairs
+
+
+def _read_file(path: Path) -> list[Pair]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise SuiteError(f"{path} is not UTF-8 text: save it as UTF-8.") from error
+    pairs: list[Pair] = []
+    for number, line in enumerate(lines, start=1):
+        match re.findall(r'[^\s,;|"]+', line):
+            case [name, first, second] if (first + second).isdecimal():
+                pairs.append(((name, int(first)), (name, int(second))))
+            case [name, first, other, second] if (first + second).isdecimal():
+                pairs.append(((name, int(first)), (other, int(second))))
+            # Above the first pair stand the count of pairs or the column names.
+            case [_, *_] if pairs:
+                raise SuiteError(
+                    f"{path}, line {number}: '{line}' is neither `name 1 2` nor `name 1 other 2`."
+                )
+    return pairs

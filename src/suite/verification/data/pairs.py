@@ -1,0 +1,66 @@
+"""What a split consists of. The training side has no field that could carry a hidden label."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+
+def as_pixels(images: Tensor) -> Tensor:
+    """From stored uint8 values to float32 in 0..1."""
+    return images.to(torch.float32).div_(255)
+
+
+@dataclass(frozen=True)
+class TrainingSplit:
+    """All that a method may know. Images and pairs are in random order."""
+
+    images: Tensor  # uint8, [images, channels, height, width]
+    labeled: Tensor  # [pairs, 2] rows of `images`
+    same: Tensor  # bool, one for each labelled pair
+    unlabeled: Tensor  # [pairs, 2]
+    positive_share: float | None  # as declared for the unlabelled pairs
+
+    def to(self, device: torch.device) -> Self:
+        tensors = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
+        return replace(self, **tensors)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class LabeledPairs:
+    """Pairs that no method trains on."""
+
+    images: Tensor
+    pairs: Tensor
+    same: Tensor
+    identities: Tensor  # [pairs, 2]
+
+
+@dataclass(frozen=True)
+class Split:
+    training: TrainingSplit
+    held_out: (
+        LabeledPairs | None
+    )  # part of the label budget, kept for the threshold if unlabelled pairs cannot set it
+    evaluation: LabeledPairs  # the test pairs, or a validation fold
+    forgeries: LabeledPairs | None  # evaluation identities against skilled forgeries of them
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One step's pairs. Pixels are gathered on request, so a method pays only for what it uses."""
+
+    images: Tensor  # the whole training set
+    labeled: Tensor  # [pairs, 2]
+    same: Tensor
+    unlabeled: Tensor  # [pairs, 2]
+    unlabeled_rows: Tensor  # where those lie in `TrainingSplit.unlabeled`
+
+    def labeled_images(self) -> Tensor:
+        """[2 x pairs, channels, height, width], with the two images of a pair next to each other."""
+        return as_pixels(self.images[self.labeled.flatten()])
+
+    def all_images(self) -> Tensor:
+        """The labelled pairs' images, then the unlabelled pairs'."""
+        return as_pixels(self.images[torch.cat([self.labeled, self.unlabeled]).flatten()])

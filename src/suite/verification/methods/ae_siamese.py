@@ -1,0 +1,29 @@
+"""Autoencoder-Siamese: an autoencoder on all images, then its encoder fine-tuned on the labelled pairs."""
+
+from typing import Any
+
+from pydantic import PositiveFloat
+from torch import Tensor
+
+from suite.verification.data.pairs import Batch
+from suite.verification.encoders import Decoder
+from suite.verification.losses import contrastive_loss, reconstruction_loss
+from suite.verification.methods.base import TwoPhaseMethod
+
+
+class AutoencoderSiamese(TwoPhaseMethod):
+    def __init__(self, margin: PositiveFloat = 1.0, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.margin = margin
+        self.decoder = Decoder(self.encoder)
+
+    def on_train_epoch_start(self) -> None:
+        # The reconstruction's gradients are far larger, and Adam's memory of them would stall the fine-tuning.
+        if self.current_epoch == self.phase().start:
+            self.trainer.optimizers[0].state.clear()
+
+    def loss(self, batch: Batch) -> Tensor:
+        if self.pretraining:
+            images = batch.all_images()
+            return reconstruction_loss(self.decoder(self.encoder(images)), images)
+        return contrastive_loss(self.labeled_distances(batch), batch.same, self.margin)

@@ -1,0 +1,28 @@
+"""SEVEN: Noroozi, Zheng, Bahaadini, Xie and Yu, IJCAI 2017. A siamese network that also reconstructs every image."""
+
+from typing import Any
+
+from pydantic import NonNegativeFloat
+from torch import Tensor
+
+from suite.verification.data.pairs import Batch
+from suite.verification.encoders import Decoder
+from suite.verification.losses import reconstruction_loss, seven_loss
+from suite.verification.methods.base import NetworkMethod
+
+
+class Seven(NetworkMethod):
+    def __init__(self, alpha: NonNegativeFloat, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.alpha = alpha
+        self.decoder = Decoder(self.encoder)
+
+    def loss(self, batch: Batch) -> Tensor:
+        images = batch.all_images()
+        embeddings = self.encoder(images)
+        discriminative = seven_loss(self.labeled_distances(batch, embeddings), batch.same)
+        generative = reconstruction_loss(self.decoder(embeddings), images)
+        self.record("train/pair_loss", discriminative)
+        self.record("train/reconstruction_loss", generative)
+        # A pair's reconstruction error is the sum of its two images'.
+        return discriminative + self.alpha * 2 * generative
