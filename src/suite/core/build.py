@@ -42,9 +42,7 @@ def build(key: str, section: Mapping[str, Any], **supplied: Any) -> Any:
 
 def checked(key: str, value: Any, annotation: Any) -> Any:
     try:
-        adapter = TypeAdapter(
-            annotation, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-        )
+        adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
         return adapter.validate_python(value)
     except ValidationError as error:
         wanted = ", or ".join(dict.fromkeys(p["msg"].removeprefix("Input ") for p in error.errors()))

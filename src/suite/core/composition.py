@@ -75,9 +75,7 @@ def _refuse_mixture(config: DictConfig, choices: DictConfig) -> None:
             f"{method}. Use experiment={data}_{method}, or data={data} method={method} with no experiment."
         )
     if config.get("method_family") != config.get("family"):
-        raise SuiteError(
-            f"method={method} is not one of the {config.get('family')} methods that data={data} needs."
-        )
+        raise SuiteError(f"method={method} is not one of the {config.get('family')} methods that data={data} needs.")
 
 
 def _require_whole_number(key: str, value: Any, least: int) -> None:

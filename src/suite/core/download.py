@@ -51,9 +51,7 @@ def _fetch(remote: Remote, folder: Path) -> None:
             try:
                 shutil.unpack_archive(folder / remote.name, scratch, filter="data")
             except (shutil.ReadError, EOFError) as error:
-                raise SuiteError(
-                    f"{folder / remote.name} is damaged. Delete it to download it again."
-                ) from error
+                raise SuiteError(f"{folder / remote.name} is damaged. Delete it to download it again.") from error
             (Path(scratch) / remote.unpacks_to).rename(folder / remote.unpacks_to)
 
 

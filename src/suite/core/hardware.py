@@ -74,11 +74,7 @@ def keep_freed_memory() -> None:
 
 
 def describe_hardware(device: torch.device) -> dict[str, Any]:
-    name = (
-        torch.cuda.get_device_name(device)
-        if device.type == "cuda"
-        else torch.cpu.get_capabilities()["cpu_name"]
-    )
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else torch.cpu.get_capabilities()["cpu_name"]
     return {"device": device.type, "name": name, "threads": torch.get_num_threads()}
 
 

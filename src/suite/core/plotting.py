@@ -12,9 +12,7 @@ from suite.core.files import atomic
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 
 
-def new_figure(
-    columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.4, 3.3)
-) -> tuple[Figure, list[Any]]:
+def new_figure(columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.4, 3.3)) -> tuple[Figure, list[Any]]:
     """A figure and its axes, row by row. `size` is one panel's, in inches."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)
@@ -30,9 +28,7 @@ def save_figure(figure: Figure, path: Path, dpi: int = 150) -> None:
     """PNG or PDF by the suffix. A PDF carries no date, so the same figure gives the same file."""
     kind = path.suffix[1:]
     with atomic(path) as scratch:
-        figure.savefig(
-            scratch, format=kind, dpi=dpi, metadata={"CreationDate": None} if kind == "pdf" else None
-        )
+        figure.savefig(scratch, format=kind, dpi=dpi, metadata={"CreationDate": None} if kind == "pdf" else None)
 
 
 def learning_curves(history: Sequence[Mapping[str, float]], panels: Mapping[str, Sequence[str]]) -> Figure:

@@ -112,6 +112,4 @@ def _opened(path: Path) -> Iterator[h5py.File]:
             require_format(file.attrs["format"], FORMAT, path)
             yield file
     except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
-        raise SuiteError(
-            f"The prepared file {path} is damaged ({error}). Delete it to prepare it again."
-        ) from error
+        raise SuiteError(f"The prepared file {path} is damaged ({error}). Delete it to prepare it again.") from error

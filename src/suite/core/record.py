@@ -52,6 +52,4 @@ def read_record(path: Path) -> Record:
 
 def require_format(found: object, known: int, path: Path) -> None:
     if found != known:
-        raise SuiteError(
-            f"{path} has format {found}, and this version reads format {known}: upgrade the suite."
-        )
+        raise SuiteError(f"{path} has format {found}, and this version reads format {known}: upgrade the suite.")

@@ -35,13 +35,9 @@ TRACEBACK = "traceback.txt"
 
 def run(config: dict[str, Any], sweep_dir: Path | None = None) -> Outcome:
     """`config` is resolved and plain. The jobs of one sweep share out the GPUs through `sweep_dir`."""
-    settings = identity.settings_of(
-        config, getattr(target_class("data", config["data"]), "path_arguments", ())
-    )
+    settings = identity.settings_of(config, getattr(target_class("data", config["data"]), "path_arguments", ()))
     source = identity.source_digest(target_class("method", config["method"]))
-    record = Record(
-        identity.digest(settings), "unfinished", config, settings, "", source, identity.code_version()
-    )
+    record = Record(identity.digest(settings), "unfinished", config, settings, "", source, identity.code_version())
     # A run's name needs its data. Until that is read, a failure has a folder named by the settings alone.
     unnamed = _folder(record, f"{record.run}-no-data")
     try:
@@ -175,7 +171,5 @@ def _fail(record: Record, folder: Path, error: Exception) -> Outcome:
         write_text(folder / TRACEBACK, "".join(traceback.format_exception(error)))
         if not (folder / RESULT).exists():
             replace(record, status="failed", error=explain(error)).write(folder)
-    unexpected = (
-        "" if isinstance(error, SuiteError | OSError) else f"\nThe traceback is in {folder / TRACEBACK}"
-    )
+    unexpected = "" if isinstance(error, SuiteError | OSError) else f"\nThe traceback is in {folder / TRACEBACK}"
     return Outcome("failed", str(folder), explain(error) + unexpected)

@@ -61,13 +61,7 @@ def _rebuild(blueprint: dict[str, Any]) -> Portable:
     try:
         target = pkgutil.resolve_name(blueprint["class"])
     except (ImportError, AttributeError) as error:
-        raise SuiteError(
-            f"The model needs {blueprint['class']}: put its module on the Python path."
-        ) from error
+        raise SuiteError(f"The model needs {blueprint['class']}: put its module on the Python path.") from error
     if not (isinstance(target, type) and issubclass(target, Portable)):
-        raise SuiteError(
-            f"The model names {blueprint['class']}, which is not one of the suite's portable modules."
-        )
-    return target(
-        **blueprint["values"], **{name: _rebuild(part) for name, part in blueprint["parts"].items()}
-    )
+        raise SuiteError(f"The model names {blueprint['class']}, which is not one of the suite's portable modules.")
+    return target(**blueprint["values"], **{name: _rebuild(part) for name, part in blueprint["parts"].items()})

@@ -19,9 +19,7 @@ def apply_trial(config: DictConfig, fixed: Collection[str]) -> None:
     if config.trial is None:
         return
     if type(config.trial) is not int or not 0 <= config.trial < MOST_TRIALS:
-        raise SuiteError(
-            f"trial={config.trial} is not valid: it should be a whole number under {MOST_TRIALS}."
-        )
+        raise SuiteError(f"trial={config.trial} is not valid: it should be a whole number under {MOST_TRIALS}.")
     space: Any = OmegaConf.to_container(config.search, resolve=True)
     if not space:
         raise SuiteError("This method's config has no `search` section, so there is nothing to tune.")
@@ -54,6 +52,4 @@ def _value(name: str, bounds: Any, share: float) -> Any:
             return float(f"{low + share * (high - low):.3g}")
         case "log", [int() | float() as low, int() | float() as high] if low > 0 and high > 0:
             return float(f"{low * (high / low) ** share:.3g}")
-    raise SuiteError(
-        f"search.{name}: a range is {{linear: [low, high]}}, {{log: [low, high]}} or {{choice: [...]}}."
-    )
+    raise SuiteError(f"search.{name}: a range is {{linear: [low, high]}}, {{log: [low, high]}} or {{choice: [...]}}.")

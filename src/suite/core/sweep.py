@@ -47,15 +47,11 @@ class SweepMonitor(Callback):
         params = config.hydra.sweeper.get("params") or {}
         arguments = [f"{key}={values}" for key, values in params.items()] + list(config.hydra.overrides.task)
         sizes = {
-            override.key_or_group: len(list(override.sweep_string_iterator()))
-            if override.is_discrete_sweep()
-            else 1
+            override.key_or_group: len(list(override.sweep_string_iterator())) if override.is_discrete_sweep() else 1
             for override in OverridesParser.create().parse_overrides(arguments)
         }
         if sizes.get("study", 1) > 1:
-            raise SuiteError(
-                "Run one study at a time: Hydra drops the sweep of a study that is itself swept."
-            )
+            raise SuiteError("Run one study at a time: Hydra drops the sweep of a study that is itself swept.")
         self.swept = {key for key, size in sizes.items() if size > 1}
         self.total = math.prod(sizes.values())
         self.folder = Path(config.hydra.sweep.dir)

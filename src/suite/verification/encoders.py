@@ -26,11 +26,7 @@ class Block(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         values = self.convolution.out_channels * len(maps) * maps.shape[2] * maps.shape[3]
-        pieces = (
-            maps.chunk(math.ceil(values / CACHED_VALUES))
-            if maps.is_cpu and values > CACHED_VALUES
-            else [maps]
-        )
+        pieces = maps.chunk(math.ceil(values / CACHED_VALUES)) if maps.is_cpu and values > CACHED_VALUES else [maps]
         pooled = [functional.max_pool2d(self.convolution(piece), 2) for piece in pieces]
         return self.norm(torch.cat(pooled) if len(pooled) > 1 else pooled[0]).relu_()
 
@@ -46,16 +42,12 @@ class ConvEncoder(Portable):
         unit_length: bool = True,
         dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0,
     ) -> None:
-        super().__init__(
-            image_shape=image_shape, channels=channels, dim=dim, unit_length=unit_length, dropout=dropout
-        )
+        super().__init__(image_shape=image_shape, channels=channels, dim=dim, unit_length=unit_length, dropout=dropout)
         self.image_shape, self.channels, self.dim, self.unit_length = image_shape, channels, dim, unit_length
         colours, height, width = image_shape
         self.map_size = (height >> len(channels), width >> len(channels))
         if 0 in self.map_size:
-            raise SuiteError(
-                f"encoder.channels={channels} halves a {height}x{width} image more often than it can."
-            )
+            raise SuiteError(f"encoder.channels={channels} halves a {height}x{width} image more often than it can.")
         self.blocks = nn.Sequential(*(Block(*widths) for widths in pairwise([colours, *channels])))
         self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(channels[-1] * math.prod(self.map_size), dim)
@@ -86,8 +78,4 @@ class Decoder(nn.Module):
         maps = self.linear(embeddings).unflatten(1, self.map_shape).permute(0, 3, 1, 2)
         images = self.blocks(maps).to(embeddings.dtype).sigmoid()
         # Pooling drops the last row or column of an odd size.
-        return (
-            images
-            if list(images.shape[2:]) == self.image_size
-            else functional.interpolate(images, self.image_size)
-        )
+        return images if list(images.shape[2:]) == self.image_size else functional.interpolate(images, self.image_size)

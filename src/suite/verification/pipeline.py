@@ -28,26 +28,20 @@ def train_and_evaluate(job: Job) -> Findings:
     threshold = _threshold(embedder, split, job.device)
 
     scored = Scored(_distances(embedder, split.evaluation, job.device), split.evaluation.same)
-    figures = verification_metrics(
-        scored, threshold, split.evaluation.identities if data.unseen_identities else None
-    )
+    figures = verification_metrics(scored, threshold, split.evaluation.identities if data.unseen_identities else None)
     if split.forgeries is not None:
         figures |= forgery_metrics(scored, _distances(embedder, split.forgeries, job.device), threshold)
 
     side = "test" if data.protocol.fold is None else "val"
     facts = data.facts() | {"threshold": threshold, "uses_pairing": uses_pairing}
-    title = (
-        f"{job.config['method']['name']}, {facts['labeled_pairs']} labelled pairs\n{data.title}, {side} pairs"
-    )
+    title = f"{job.config['method']['name']}, {facts['labeled_pairs']} labelled pairs\n{data.title}, {side} pairs"
     plots = {
         "roc": roc_figure(scored, threshold, title),
         "distances": distance_figure(scored, threshold, title),
     }
     if history := job.progress.history:
         losses = list(dict.fromkeys(name for point in history for name in point if name.endswith("loss")))
-        plots["learning_curves"] = learning_curves(
-            history, {"Loss": losses, "Embedding spread": ["train/spread"]}
-        )
+        plots["learning_curves"] = learning_curves(history, {"Loss": losses, "Embedding spread": ["train/spread"]})
     return Findings(
         model=Verifier(embedder, asdict(data.preprocessing), threshold),
         headline=f"{side} accuracy {_percent(figures['accuracy'])}",
@@ -63,9 +57,7 @@ def _fit(job: Job, training: TrainingSplit) -> tuple[Portable, bool]:
     """The fitted embedding, and whether its method learns from which unlabelled images were paired."""
     image_shape = tuple(training.images.shape[1:])
     encoder = build("encoder", job.config["encoder"], image_shape=image_shape)
-    method = build(
-        "method", job.config["method"], encoder=encoder, image_shape=image_shape, training_split=training
-    )
+    method = build("method", job.config["method"], encoder=encoder, image_shape=image_shape, training_split=training)
     if isinstance(method, NetworkMethod):
         job.fit(method)
         return method.encoder, method.uses_pairing
@@ -93,9 +85,7 @@ def _distances(embedder: nn.Module, side: LabeledPairs, device: torch.device) ->
 
 def _checked(distances: Tensor) -> Tensor:
     if not distances.isfinite().all():
-        raise SuiteError(
-            "Training diverged: some distances are NaN or infinite. Try a lower method.learning_rate."
-        )
+        raise SuiteError("Training diverged: some distances are NaN or infinite. Try a lower method.learning_rate.")
     return distances.cpu()
 
 
@@ -106,9 +96,7 @@ def _percent(value: float | None) -> str:
 def _summary(method: str, facts: dict, figures: Figures, side: str) -> list[tuple[str, str]]:
     shown = {name: _percent(value) for name, value in figures.items()}
     variant = f", {facts['variant']}" if "variant" in facts else ""
-    interval = (
-        f"{shown['accuracy_low']} to {shown['accuracy_high']}" if figures["accuracy_low"] else NOT_ENOUGH_DATA
-    )
+    interval = f"{shown['accuracy_low']} to {shown['accuracy_high']}" if figures["accuracy_low"] else NOT_ENOUGH_DATA
     origin = f"{facts['held_out_pairs']} held-out labelled" if facts["held_out_pairs"] else "the unlabelled"
     lines = [
         ("Run", f"{method} on {facts['data']}{variant}"),

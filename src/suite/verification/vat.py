@@ -24,11 +24,7 @@ def clean_pass(encoder: nn.Module, images: Tensor) -> tuple[Tensor, Embed]:
     """
     cards = [images.device] if images.is_cuda else []
     cpu_state, card_states = torch.get_rng_state(), [torch.cuda.get_rng_state(card) for card in cards]
-    norms = [
-        module
-        for module in encoder.modules()
-        if isinstance(module, _BatchNorm) and module.track_running_stats
-    ]
+    norms = [module for module in encoder.modules() if isinstance(module, _BatchNorm) and module.track_running_stats]
 
     def repeat(perturbed: Tensor) -> Tensor:
         with torch.random.fork_rng(cards):
@@ -60,9 +56,7 @@ def adversarial_direction(embed: Embed, images: Tensor, target: Tensor, probe: T
 def vat_loss(embed: Embed, images: Tensor, clean: Tensor, epsilon: float, adversarial: bool = True) -> Tensor:
     """Eq. 5-7. `embed` and `clean` come from `clean_pass`. Without `adversarial`, the direction is random."""
     device = images.device.type
-    too_fine = epsilon < max(
-        SMALLEST_BFLOAT16_EPSILON, SMALLEST_BFLOAT16_PIXEL_STEP * math.sqrt(images[0].numel())
-    )
+    too_fine = epsilon < max(SMALLEST_BFLOAT16_EPSILON, SMALLEST_BFLOAT16_PIXEL_STEP * math.sqrt(images[0].numel()))
     needs_float32 = too_fine and torch.is_autocast_enabled(device)
     with torch.autocast(device, enabled=False) if needs_float32 else nullcontext():
         with torch.no_grad():

@@ -60,9 +60,7 @@ class PairData(DataSet):
     def plan(self, arrays: Arrays) -> PairPlan:
         identities = arrays["identities"]
         genuine = np.flatnonzero(~arrays.get("forged", np.zeros(len(identities), dtype=bool)))
-        return plan_from_identities(
-            genuine, identities, self.test_share, self.unseen_identities, self.protocol
-        )
+        return plan_from_identities(genuine, identities, self.test_share, self.unseen_identities, self.protocol)
 
     @cached_property
     def prepared_file(self) -> Path:
@@ -91,6 +89,4 @@ class PairData(DataSet):
     def train_dataloader(self) -> Epochs:
         assert self.trainer is not None
         split = self.split.training.to(self.trainer.strategy.root_device)
-        return Epochs(
-            lambda: epoch_batches(split, self.batch_pairs), steps_per_epoch(split, self.batch_pairs)
-        )
+        return Epochs(lambda: epoch_batches(split, self.batch_pairs), steps_per_epoch(split, self.batch_pairs))

@@ -23,9 +23,5 @@ def epoch_batches(split: TrainingSplit, batch_pairs: int) -> Iterator[Batch]:
     # Drawn on the CPU, so that a seed gives the same batches on every device.
     labeled_rows = torch.cat(passes)[:draws].to(split.images.device)
     unlabeled_rows = torch.randperm(len(split.unlabeled)).to(split.images.device)
-    for labeled, unlabeled in zip(
-        labeled_rows.tensor_split(steps), unlabeled_rows.tensor_split(steps), strict=True
-    ):
-        yield Batch(
-            split.images, split.labeled[labeled], split.same[labeled], split.unlabeled[unlabeled], unlabeled
-        )
+    for labeled, unlabeled in zip(labeled_rows.tensor_split(steps), unlabeled_rows.tensor_split(steps), strict=True):
+        yield Batch(split.images, split.labeled[labeled], split.same[labeled], split.unlabeled[unlabeled], unlabeled)

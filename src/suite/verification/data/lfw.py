@@ -87,9 +87,7 @@ class Lfw(PairData):
         download(missing, self.root, self.download)
 
     def plan(self, arrays: Arrays) -> PairPlan:
-        return plan_listed_pairs(
-            arrays["training_pairs"], arrays["test_pairs"], arrays["identities"], self.protocol
-        )
+        return plan_listed_pairs(arrays["training_pairs"], arrays["test_pairs"], arrays["identities"], self.protocol)
 
     def _find_images(self) -> tuple[str, Path] | None:
         for variant, folders in VARIANT_FOLDERS.items():
@@ -100,13 +98,8 @@ class Lfw(PairData):
 
     def _read(self, photos: list[Photo], paths: list[Path], sides: dict[str, list[Pair]]) -> Arrays:
         row = {photo: index for index, photo in enumerate(photos)}
-        arrays = {
-            side: np.array([[row[a], row[b]] for a, b in pairs], dtype=np.int64)
-            for side, pairs in sides.items()
-        }
+        arrays = {side: np.array([[row[a], row[b]] for a, b in pairs], dtype=np.int64) for side, pairs in sides.items()}
         identities = np.unique([name for name, _ in photos], return_inverse=True)[1].astype(np.int64)
         if shared := len(np.intersect1d(*(identities[pairs] for pairs in arrays.values()))):
-            raise SuiteError(
-                f"{shared} people are in both of the lists in {self.root}, so those are not View 1."
-            )
+            raise SuiteError(f"{shared} people are in both of the lists in {self.root}, so those are not View 1.")
         return {**arrays, "images": read_images(paths, self.preprocessing), "identities": identities}

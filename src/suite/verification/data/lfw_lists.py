@@ -44,7 +44,5 @@ def _read_file(path: Path) -> list[Pair]:
                 pairs.append(((name, int(first)), (other, int(second))))
             # Above the first pair stand the count of pairs or the column names.
             case [_, *_] if pairs:
-                raise SuiteError(
-                    f"{path}, line {number}: '{line}' is neither `name 1 2` nor `name 1 other 2`."
-                )
+                raise SuiteError(f"{path}, line {number}: '{line}' is neither `name 1 2` nor `name 1 other 2`.")
     return pairs

@@ -27,9 +27,7 @@ def pair_up(images: np.ndarray, identities: np.ndarray, rng: Generator) -> np.nd
     if len(images) == 0:
         return np.empty((0, 2), dtype=np.int64)
     if len(np.unique(identities[images])) < 2:
-        raise SuiteError(
-            f"A part of the split has {len(images)} images of one identity, so no negative pair."
-        )
+        raise SuiteError(f"A part of the split has {len(images)} images of one identity, so no negative pair.")
     positives, left_over = couples(images, identities, rng)
     # Where identities have odd counts, some left-over images make up the half with a second partner.
     owners, first_of = np.unique(identities[positives[:, 0]], return_index=True)
@@ -45,8 +43,6 @@ def pair_up(images: np.ndarray, identities: np.ndarray, rng: Generator) -> np.nd
 def _strangers(anchors: np.ndarray, images: np.ndarray, identities: np.ndarray, rng: Generator) -> np.ndarray:
     """For each anchor, a uniformly drawn image of another identity."""
     ordered = images[np.argsort(identities[images], kind="stable")]
-    start, end = (
-        np.searchsorted(identities[ordered], identities[anchors], side) for side in ("left", "right")
-    )
+    start, end = (np.searchsorted(identities[ordered], identities[anchors], side) for side in ("left", "right"))
     drawn = rng.integers(len(images) - (end - start))
     return ordered[np.where(drawn < start, drawn, drawn + end - start)]

@@ -40,9 +40,7 @@ class LabeledPairs:
 @dataclass(frozen=True)
 class Split:
     training: TrainingSplit
-    held_out: (
-        LabeledPairs | None
-    )  # part of the label budget, kept for the threshold if unlabelled pairs cannot set it
+    held_out: LabeledPairs | None  # part of the label budget, kept for the threshold if unlabelled pairs cannot set it
     evaluation: LabeledPairs  # the test pairs, or a validation fold
     forgeries: LabeledPairs | None  # evaluation identities against skilled forgeries of them
 

@@ -44,12 +44,8 @@ class Signatures(PairData):
         if not writers:
             return None
         if len(writers) < WRITERS:
-            raise SuiteError(
-                f"{self.root} holds signatures of {len(writers)} writers; {self.title} needs {WRITERS}."
-            )
-        files = {
-            (writer, kind): sorted(found[writer, kind], key=_numbers) for writer in writers for kind in "gf"
-        }
+            raise SuiteError(f"{self.root} holds signatures of {len(writers)} writers; {self.title} needs {WRITERS}.")
+        files = {(writer, kind): sorted(found[writer, kind], key=_numbers) for writer in writers for kind in "gf"}
         return Source([path for paths in files.values() for path in paths], lambda: self._read(files), {})
 
     def accepts(self, folder: Path) -> bool:
@@ -65,9 +61,7 @@ class Signatures(PairData):
         seen: set[bytes] = set()
         for (writer, kind), group in files.items():
             distinct = {pixels[path].tobytes(): pixels[path] for path in group}
-            kept = [image for key, image in distinct.items() if key not in seen][
-                : GENUINE if kind == "g" else FORGED
-            ]
+            kept = [image for key, image in distinct.items() if key not in seen][: GENUINE if kind == "g" else FORGED]
             if kind == "g" and len(kept) < GENUINE:
                 raise SuiteError(
                     f"Writer {writer} in {self.root} has {len(kept)} distinct genuine signatures, and needs {GENUINE}."

@@ -57,16 +57,13 @@ class PairPlan:
     evaluation: np.ndarray
 
 
-def plan_listed_pairs(
-    training: np.ndarray, test: np.ndarray, identities: np.ndarray, protocol: Protocol
-) -> PairPlan:
+def plan_listed_pairs(training: np.ndarray, test: np.ndarray, identities: np.ndarray, protocol: Protocol) -> PairPlan:
     """For data that comes as pairs, whose test identities are unseen."""
     if protocol.fold is not None:
         in_fold = _fold_of(_identity_groups(training, identities), protocol.rng("fold")) == protocol.fold
         # Both sides are trimmed to half positives, which keeps the declared share true.
         training, test = (
-            _alternating(training[side], identities, protocol.rng("fold"), trim=True)
-            for side in (~in_fold, in_fold)
+            _alternating(training[side], identities, protocol.rng("fold"), trim=True) for side in (~in_fold, in_fold)
         )
     count, held_count = protocol.budget(len(training))
     ordered = _alternating(training, identities, protocol.rng("labeled"), trim=False)
@@ -92,9 +89,7 @@ def plan_from_identities(
     count, held_count = protocol.budget(len(training))
     ordered = in_couples(training, identities, protocol.rng("labeled"))
     labeled, unlabeled = ordered[:count], ordered[count:]
-    held = _whole_groups(
-        identities[labeled] if unseen else np.arange(count) // 2, held_count, protocol.rng("held out")
-    )
+    held = _whole_groups(identities[labeled] if unseen else np.arange(count) // 2, held_count, protocol.rng("held out"))
     if len(np.unique(identities[unlabeled])) < 2:
         unlabeled = unlabeled[:0]
     rng = protocol.rng("training pairs")

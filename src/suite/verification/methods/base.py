@@ -49,9 +49,7 @@ class NetworkMethod(Method):
         return range(self.trainer.max_epochs)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(
-            self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         phase = self.phase()
@@ -67,11 +65,7 @@ class NetworkMethod(Method):
     def finish_epoch(self) -> dict[str, float]:
         point = super().finish_epoch()
         # Losses of different phases cannot be compared.
-        if (
-            self._best is None
-            or self.current_epoch == self.phase().start
-            or point["train/loss"] < self._best["loss"]
-        ):
+        if self._best is None or self.current_epoch == self.phase().start or point["train/loss"] < self._best["loss"]:
             weights = {name: tensor.clone() for name, tensor in self.encoder.state_dict().items()}
             self._best = {
                 "loss": point["train/loss"],

@@ -17,9 +17,7 @@ class Pca(Portable):
     mean: Tensor
     projection: Tensor
 
-    def __init__(
-        self, image_shape: tuple[int, int, int], components: PositiveInt, whitening: Share = 0.0
-    ) -> None:
+    def __init__(self, image_shape: tuple[int, int, int], components: PositiveInt, whitening: Share = 0.0) -> None:
         """Each component is divided by its standard deviation to the power `whitening`."""
         super().__init__(image_shape=image_shape, components=components, whitening=whitening)
         self.whitening = whitening
@@ -31,9 +29,7 @@ class Pca(Portable):
         pixels = as_pixels(split.images[:MOST_IMAGES]).flatten(1)
         self.mean.copy_(pixels.mean(dim=0))
         wanted = self.projection.shape[1]
-        _, values, vectors = torch.svd_lowrank(
-            pixels - self.mean, q=min(2 * wanted + 10, *pixels.shape), niter=4
-        )
+        _, values, vectors = torch.svd_lowrank(pixels - self.mean, q=min(2 * wanted + 10, *pixels.shape), niter=4)
         # Directions without variance hold rounding noise, which whitening would blow up.
         kept = int((values[:wanted] > 1e-4 * values[0]).sum())
         deviations = values[:kept] / math.sqrt(len(pixels))

@@ -50,9 +50,7 @@ class PseudoLabel(TwoPhaseMethod):
         return contrastive_loss(distances, same, self.margin, weights=counted)
 
 
-def guess_labels(
-    distances: Tensor, boundary: Tensor | float, confident_share: float
-) -> tuple[Tensor, Tensor]:
+def guess_labels(distances: Tensor, boundary: Tensor | float, confident_share: float) -> tuple[Tensor, Tensor]:
     """Each pair's guess, and whether it is in the `confident_share` of its side that lies farthest from the boundary."""
     same = distances <= boundary
     rank = distances.argsort().argsort()
