@@ -1,0 +1,114 @@
+"""Runs that differ in nothing but the seed. They are the only runs that a report averages."""
+
+import json
+import statistics
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from suite.core.record import Record
+
+MISSING = "missing"
+LEGEND = "Mean ± standard deviation (number of seeds)."
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass
+class Group:
+    settings: dict[str, Any]  # without the seed
+    fingerprint: str
+    method_source: str
+    records: list[Record]  # one a seed, of any status
+
+    @property
+    def finished(self) -> list[Record]:
+        return [record for record in self.records if record.status == "finished"]
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        return next((record.facts[name] for record in self.records if name in record.facts), default)
+
+    def values(self, metric: str) -> dict[int, float]:
+        """Seed -> value, for the runs that have one."""
+        return {r.settings["seed"]: r.metrics[metric] for r in self.finished if metric in r.metrics}
+
+    def mean(self, metric: str) -> float | None:
+        values = self.values(metric).values()
+        return statistics.fmean(values) if values else None
+
+    def spread(self, metric: str) -> float | None:
+        """The sample standard deviation over seeds. One seed has none."""
+        values = self.values(metric).values()
+        return statistics.stdev(values) if len(values) > 1 else None
+
+    def cell(self, metric: str, scale: float = 100, digits: int = 1) -> str:
+        """As in `73.5 ± 1.2 (3), 1 failed`. A run without a value is named, and never silently left out."""
+        parts = []
+        if (mean := self.mean(metric)) is not None:
+            spread = self.spread(metric)
+            plus_minus = "" if spread is None else f" ± {scale * spread:.{digits}f}"
+            parts.append(f"{scale * mean:.{digits}f}{plus_minus} ({len(self.values(metric))})")
+        gaps = Counter(
+            record.unavailable.get(metric, MISSING) if record.status == "finished" else record.status
+            for record in self.records
+            if metric not in record.metrics
+        )
+        parts += [why if count == len(self.records) else f"{count} {why}" for why, count in sorted(gaps.items())]
+        return ", ".join(parts)
+
+
+def split_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    parts: dict[Key, list[Item]] = {}
+    for item in items:
+        parts.setdefault(key(item), []).append(item)
+    return parts
+
+
+def group_over_seeds(records: Iterable[Record]) -> list[Group]:
+    """In an order that does not depend on that of `records`. A seed that is met twice counts once."""
+
+    def shared(record: Record) -> tuple[str, str, str]:
+        settings = {key: value for key, value in record.settings.items() if key != "seed"}
+        return json.dumps(settings, sort_keys=True), record.fingerprint, record.method_source
+
+    groups = []
+    for (settings, fingerprint, source), members in sorted(split_by(records, shared).items()):
+        seeds = split_by(members, lambda record: record.settings["seed"])
+        groups.append(Group(json.loads(settings), fingerprint, source, [preferred(seeds[s]) for s in sorted(seeds)]))
+    return groups
+
+
+def preferred(copies: Iterable[Record]) -> Record:
+    """Of the copies of one run, the first that is finished, else the first that says why it failed."""
+    return min(copies, key=lambda record: ("finished", "failed", "unfinished").index(record.status))
+
+
+def differing_keys(groups: Sequence[Group]) -> list[str]:
+    keys = sorted({key for group in groups for key in group.settings})
+    return [key for key in keys if len({repr(group.settings.get(key)) for group in groups}) > 1]
+
+
+def distinguish(groups: Sequence[Group], shown: Collection[str] = ()) -> list[str]:
+    """For each group, the words that set it apart from the others, beside the settings that are `shown` already."""
+    keys = [key for key in differing_keys(groups) if key not in shown]
+    other_data = len({group.fingerprint for group in groups}) > 1
+    other_source = len({group.method_source for group in groups}) > 1
+    labels = []
+    for group in groups:
+        words = [f"{key}={setting_text(group.settings[key])}" for key in keys if key in group.settings]
+        words += [f"data {group.fingerprint[:6] or 'unread'}"] * other_data
+        words += [f"source {group.method_source[:6]}"] * other_source
+        labels.append(" ".join(words))
+    return labels
+
+
+def setting_text(value: Any) -> str:
+    """As it is written in an override."""
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def hardware_text(records: Iterable[Record]) -> str:
+    used = {f"{r.hardware['name']} ({r.hardware['precision']})" for r in records if r.hardware}
+    return " and ".join(sorted(used)) or "unknown hardware"
