@@ -15,4 +15,4 @@ encoder:
 columns: {fewest: 160, second: 640, third: 1280, all: all}
 schedules:
   paper: {epochs: 250, batch_pairs: 512}
-  quick: {epochs: 8, batch_pairs: 64}
+  quick: {epochs: 10, batch_pairs: 64}

@@ -17,4 +17,4 @@ data:
 columns: {fewest: 110, second: 880, third: 1760, all: all}
 schedules:
   paper: {epochs: 250, batch_pairs: 512}
-  quick: {epochs: 10, batch_pairs: 64}
+  quick: {epochs: 14, batch_pairs: 64}

@@ -9,6 +9,9 @@ pipeline: suite.verification.pipeline:train_and_evaluate
 # The readable part of a run folder's name.
 label: labeled-${data.labeled}
 
+# What a hyper-parameter search maximises. On a few hundred pairs it is steadier than accuracy.
+objective: val/auc
+
 # fewest, second, third or all: a label budget from the data set's `columns`, so that one study spans data sets.
 column: all
 

@@ -17,7 +17,7 @@ from suite.core.composition import plain_config
 from suite.core.errors import Interrupted, SuiteError, explain, raise_on_signals, suggest
 from suite.core.files import write_text
 from suite.core.outcome import Outcome
-from suite.core.sweep import SweepMonitor, post_outcome
+from suite.core.sweep import SweepMonitor, leave_values_to_jobs, post_outcome
 
 
 def main() -> None:
@@ -26,6 +26,7 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     status: int | str | None = 0
     try:
+        sys.argv[1:] = leave_values_to_jobs(sys.argv[1:])
         hydra.main("pkg://suite.conf", "config", version_base="1.3")(job)()
     except Interrupted as stop:
         print("\nInterrupted. Repeat the command to continue from the last checkpoint.", file=sys.stderr)
@@ -92,7 +93,7 @@ def explain_config_error(error: Exception) -> str:
         )
     if unknown := re.match(r"Could not override '([^']+)'", message):
         key = unknown[1]
-        return f"There is no setting '{key}' for this run.{suggest(key, _known_keys())} To add it, write +{key}=..."
+        return f"There is no setting '{key}' for this run.{suggest(key, _known_keys() - {key})}"
     if isinstance(error.__cause__, OmegaConfBaseException):
         message += f"\n{str(error.__cause__).splitlines()[0]}"
     return message.partition("\n\nConfig search path")[0]

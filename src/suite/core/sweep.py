@@ -9,9 +9,11 @@ import threading
 import time
 from collections import Counter
 from dataclasses import asdict
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
@@ -23,6 +25,27 @@ from suite.core.files import write_json
 from suite.core.outcome import Outcome
 
 POLL_SECONDS = 0.3
+
+
+def leave_values_to_jobs(arguments: list[str]) -> list[str]:
+    """Turn a sweep's fixed values into sweeps over one value.
+
+    Hydra first composes a sweep's own config without the swept groups, and would refuse the `data.labeled` in
+    `-m experiment=a,b data.labeled=40` as unknown. It leaves swept keys out of that config.
+    """
+    if not any(argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments):
+        return arguments
+    parser = OverridesParser.create()
+
+    def deferred(argument: str) -> str:
+        key, _, value = argument.partition("=")
+        name = key.lstrip("+")
+        for_the_sweep = name.startswith(("-", "~", "hydra", "paths.")) or (files("suite.conf") / name).is_dir()
+        if not value or for_the_sweep or parser.parse_overrides([argument])[0].is_sweep_override():
+            return argument
+        return f"{key}=choice({value})"
+
+    return [deferred(argument) for argument in arguments]
 
 
 def post_outcome(sweep_dir: Path, number: int, overrides: list[str], outcome: Outcome) -> None:
@@ -37,7 +60,7 @@ class SweepMonitor(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:
             self._start(config)
-        except SuiteError as error:
+        except Exception as error:
             # Hydra turns an Exception in a callback into a warning.
             raise SystemExit(f"Error: {error}") from error
 
@@ -48,10 +71,12 @@ class SweepMonitor(Callback):
         arguments = [f"{key}={values}" for key, values in params.items()] + list(config.hydra.overrides.task)
         sizes = {
             override.key_or_group: len(list(override.sweep_string_iterator())) if override.is_discrete_sweep() else 1
-            for override in OverridesParser.create().parse_overrides(arguments)
+            for override in OverridesParser.create(GlobalHydra.instance().config_loader()).parse_overrides(arguments)
         }
         if sizes.get("study", 1) > 1:
             raise SuiteError("Run one study at a time: Hydra drops the sweep of a study that is itself swept.")
+        if empty := [key for key, size in sizes.items() if size == 0]:
+            raise SuiteError(f"The sweep over {empty[0]} has no values.")
         self.swept = {key for key, size in sizes.items() if size > 1}
         self.total = math.prod(sizes.values())
         self.folder = Path(config.hydra.sweep.dir)

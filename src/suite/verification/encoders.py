@@ -23,6 +23,8 @@ class Block(nn.Module):
         super().__init__()
         self.convolution = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
         self.norm = nn.BatchNorm2d(outputs)
+        # Pooling after the norm would shift its outputs up by about this much, and learning suffers without it.
+        nn.init.constant_(self.norm.bias, 0.5)
 
     def forward(self, maps: Tensor) -> Tensor:
         values = self.convolution.out_channels * len(maps) * maps.shape[2] * maps.shape[3]

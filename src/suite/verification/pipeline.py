@@ -102,7 +102,7 @@ def _summary(method: str, facts: dict, figures: Figures, side: str) -> list[tupl
         ("Run", f"{method} on {facts['data']}{variant}"),
         (
             "Pairs",
-            f"{facts['labeled_pairs']} labelled, {facts['unlabeled_pairs']} unlabelled, {facts['evaluation_pairs']} {side}",
+            "{labeled_pairs} labelled, {unlabeled_pairs} unlabelled, {evaluation_pairs} ".format(**facts) + side,
         ),
         (f"{side.capitalize()} accuracy", f"{shown['accuracy']} (95% interval: {interval})"),
         ("AUC, EER", f"{shown['auc']}, {shown['eer']}"),

@@ -16,7 +16,7 @@ PIXELS_A_PASS = 1 << 20
 
 
 class Verifier(Portable):
-    """An embedding with its preprocessing and threshold. Images are pixels in 0..1, [images, channels, height, width]."""
+    """An embedding with its preprocessing and threshold. It takes [images, channels, height, width] in 0..1."""
 
     def __init__(self, embedder: Portable, preprocessing: dict[str, Any], threshold: float) -> None:
         super().__init__(embedder=embedder, preprocessing=preprocessing, threshold=threshold)

@@ -100,6 +100,6 @@ class Lfw(PairData):
         row = {photo: index for index, photo in enumerate(photos)}
         arrays = {side: np.array([[row[a], row[b]] for a, b in pairs], dtype=np.int64) for side, pairs in sides.items()}
         identities = np.unique([name for name, _ in photos], return_inverse=True)[1].astype(np.int64)
-        if shared := len(np.intersect1d(*(identities[pairs] for pairs in arrays.values()))):
+        if shared := len(np.intersect1d(identities[arrays["training_pairs"]], identities[arrays["test_pairs"]])):
             raise SuiteError(f"{shared} people are in both of the lists in {self.root}, so those are not View 1.")
         return {**arrays, "images": read_images(paths, self.preprocessing), "identities": identities}

@@ -5,6 +5,7 @@ import math
 import torch
 from pydantic import PositiveInt
 from torch import Tensor
+from torch.nn import functional
 
 from suite.core.build import Share
 from suite.core.saved_model import Portable
@@ -36,4 +37,6 @@ class Pca(Portable):
         self.projection[:, :kept] = vectors[:, :kept] / deviations**self.whitening
 
     def forward(self, images: Tensor) -> Tensor:
-        return (images.flatten(1) - self.mean) @ self.projection
+        # The components hold more of a fitted image than of a new one. Without unit length, a threshold from the
+        # training images would accept nearly every new pair.
+        return functional.normalize((images.flatten(1) - self.mean) @ self.projection)

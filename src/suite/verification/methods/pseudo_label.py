@@ -51,7 +51,7 @@ class PseudoLabel(TwoPhaseMethod):
 
 
 def guess_labels(distances: Tensor, boundary: Tensor | float, confident_share: float) -> tuple[Tensor, Tensor]:
-    """Each pair's guess, and whether it is in the `confident_share` of its side that lies farthest from the boundary."""
+    """Each pair's guess, and whether it is in the `confident_share` of its side farthest from the boundary."""
     same = distances <= boundary
     rank = distances.argsort().argsort()
     from_its_end = torch.where(same, rank, len(distances) - 1 - rank)

@@ -1,4 +1,4 @@
-"""VerVAT: Noroozi, Bahaadini, Zheng, Xie and Yu, "Virtual Adversarial Training for Semi-supervised Verification Tasks"."""
+"""VerVAT: Noroozi et al., "Virtual Adversarial Training for Semi-supervised Verification Tasks"."""
 
 from typing import Any, Literal
 
