@@ -1,0 +1,132 @@
+"""`results.csv`: one row a run, with everything that a report draws and none of the machine's paths."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from suite.core.errors import SuiteError
+from suite.core.files import write_text
+from suite.core.identity import RESULT_KEYS
+from suite.core.record import Record, require_format
+from suite.core.report.cells import decode, encode, is_number
+
+FORMAT = 1
+CONFIG_KEYS = ("experiment", "study", "trial", "column", "columns", "search", "objective")
+REQUIRED_SETTINGS = ("family", "data.name", "method.name", "budget", "seed")
+TEXTS = ("run", "status", "fingerprint", "method_source", "code")
+FIRST_COLUMNS = ("format", "run", "status", *REQUIRED_SETTINGS)
+LAST_COLUMNS = ("seconds", "fingerprint", "method_source", "code", "error")
+# Each key of these fields is a column, in this order.
+MAPPINGS = ("metrics", "settings", "config", "facts", "hardware", "unavailable", "replicas", "curves")
+REMEDY = "Use the file as suite.report wrote it, or save it as CSV UTF-8 with commas and decimal points."
+
+
+def portable(record: Record) -> Record:
+    """What the file keeps of a record, so that run folders and their results.csv give the same report."""
+    kept = {name: dict(sorted(getattr(record, name).items())) for name in MAPPINGS}
+    kept["config"] = {key: value for key, value in kept["config"].items() if key in CONFIG_KEYS}
+    if kept["config"].get("trial") is not None:
+        kept["config"] = dict(sorted(({"objective": "val/auc", "search": {}} | kept["config"]).items()))
+    if record.status not in ("finished", "unfinished", "failed"):
+        raise ValueError(f"the status is {record.status!r}")
+    if absent := [key for key in REQUIRED_SETTINGS if key not in record.settings]:
+        raise ValueError(f"{absent[0]} has no value")
+    if type(record.settings["seed"]) is not int:
+        raise ValueError(f"the seed is {record.settings['seed']!r}")
+    for name, value in {**record.metrics, "seconds": record.seconds}.items():
+        if not is_number(value):
+            raise ValueError(f"{name} is {value!r}, which is not a number")
+    kept["metrics"] = {name: float(value) for name, value in kept["metrics"].items()}
+    return replace(record, versions={}, seconds=float(record.seconds), **kept)  # type: ignore[arg-type]
+
+
+def write_results(records: Iterable[Record], path: Path) -> None:
+    rows = [_row(record) for record in records]
+    keyed = {column for row in rows for column in row} - {*FIRST_COLUMNS, *LAST_COLUMNS}
+    middle = sorted(keyed, key=lambda column: (MAPPINGS.index(_place(column)[0]), column))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*FIRST_COLUMNS, *middle, *LAST_COLUMNS], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(path, text.getvalue())
+
+
+def read_results(path: Path) -> list[Record]:
+    # A run's curves can be longer than the default limit.
+    csv.field_size_limit(2**31 - 1)
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.reader(file, strict=True)
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+    except (UnicodeError, csv.Error) as error:
+        raise SuiteError(f"{path} is not a CSV file in UTF-8 ({error}).\n{REMEDY}") from error
+    header = rows[0][1] if rows else []
+    if absent := [column for column in (*FIRST_COLUMNS, *LAST_COLUMNS) if column not in header]:
+        raise SuiteError(f"{path} is not a results.csv: its first row has no column '{absent[0]}'.\n{REMEDY}")
+    if repeated := [column for column in header if column and header.count(column) > 1]:
+        raise SuiteError(f"{path} has two columns named '{repeated[0]}'.\n{REMEDY}")
+    records = []
+    for line, cells in rows[1:]:
+        try:
+            if len(cells) != len(header):
+                raise ValueError(f"it has {len(cells)} cells, and the header has {len(header)}")
+            records.append(_record({name: cell for name, cell in zip(header, cells, strict=True) if cell}, path))
+        except ValueError as error:
+            raise SuiteError(f"{path}, line {line}: {error}.\n{REMEDY}") from error
+    return records
+
+
+def _row(record: Record) -> dict[str, str]:
+    row = {"format": FORMAT, "seconds": record.seconds}
+    row |= {name: getattr(record, name) for name in (*TEXTS, "error") if getattr(record, name)}
+    for name in MAPPINGS:
+        for key, value in getattr(record, name).items():
+            row[key if _short_form(key) == name else f"{name}:{key}"] = value
+    return {column: encode(value) for column, value in row.items()}
+
+
+def _short_form(column: str) -> str | None:
+    """The field of a column that needs no prefix: settings are named as in an override, metrics as `side/name`."""
+    if column.partition(".")[0] in RESULT_KEYS:
+        return "settings"
+    return "metrics" if re.match(r"\w+/", column) else None
+
+
+def _place(column: str) -> tuple[str, str]:
+    if name := _short_form(column):
+        return name, column
+    name, colon, key = column.partition(":")
+    if not colon or name not in MAPPINGS:
+        raise ValueError(f"a results.csv has no column '{column}'")
+    return name, key
+
+
+def _record(row: dict[str, str], path: Path) -> Record:
+    values = {column: _value(column, cell) for column, cell in row.items()}
+    if absent := [name for name in ("format", "run", "status", "code") if name not in values]:
+        raise ValueError(f"{absent[0]} has no value")
+    if not is_number(version := values.pop("format")):
+        raise ValueError(f"the format is {version!r}")
+    require_format(_whole(version), FORMAT, path)
+    fields: dict[str, Any] = {name: str(values.pop(name, "")) for name in (*TEXTS, "error")}
+    fields |= {"seconds": values.pop("seconds", 0), **{name: {} for name in MAPPINGS}}
+    for column, value in values.items():
+        name, key = _place(column)
+        fields[name][key] = _whole(value) if name in ("settings", "config") else value
+    return portable(Record(**fields))
+
+
+def _value(column: str, cell: str) -> Any:
+    try:
+        return decode(cell)
+    except ValueError:
+        raise ValueError(f"cannot read {cell[:40]!r} in the column '{column}'") from None
+
+
+def _whole(value: Any) -> Any:
+    """pandas writes 160.0 for 160 in a column with gaps."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,53 @@
+"""Tables and figures from runs: `python -m suite.report INPUT [INPUT ...] -o OUT_DIR`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from suite.core.errors import SuiteError, explain
+from suite.core.report.documents import terminal_text
+from suite.core.report.families import family_module
+from suite.core.report.groups import preferred, split_by
+from suite.core.report.output import FIGURES, write_report
+from suite.core.report.overview import overview
+from suite.core.report.results import load_copies
+from suite.core.report.trials import is_trial, trials_section
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m suite.report", description=__doc__)
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a folder of runs, or a results.csv")
+    parser.add_argument("-o", "--out", type=Path, required=True, metavar="OUT_DIR", help="the report's folder")
+    parser.add_argument("--wandb", action="store_true", help="also log the tables and figures to W&B")
+    parser.add_argument("--project", default="weak-label-suite", help="the W&B project (default: %(default)s)")
+    parser.add_argument("--entity", help="the W&B user or team (default: your own)")
+    try:
+        _report(parser.parse_args(argv))
+    except (SuiteError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    runs = load_copies(arguments.inputs)
+    records = [preferred(copies) for copies in runs]
+    results = [record for record in records if not is_trial(record)]
+    sections = [overview(runs)]
+    for family, members in split_by(results, lambda record: str(record.settings["family"])).items():
+        sections += family_module(family, "report").sections(members)
+    if trials := [record for record in records if is_trial(record)]:
+        sections.append(trials_section(trials, in_terminal=not results))
+
+    folder = arguments.out
+    figures = write_report(records, sections, folder)
+    if arguments.wandb:
+        from suite.core.wandb_report import log_report
+
+        log_report(sections, figures, folder, arguments.project, arguments.entity)
+    print(terminal_text(sections))
+    print(f"\nReport   {folder / 'index.html'} (beside it: results.csv, report.md, tables.tex)")
+    if figures:
+        print(f"Figures  {folder / FIGURES}")
+
+
+if __name__ == "__main__":
+    main()

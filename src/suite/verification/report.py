@@ -1,0 +1,150 @@
+"""The verification family's part of a report."""
+
+from statistics import fmean
+
+from suite.core.record import Record
+from suite.core.report import paired
+from suite.core.report.groups import LEGEND, MISSING, Group, distinguish, group_over_seeds, split_by
+from suite.core.report.section import Section
+from suite.core.report.table import Table
+from suite.verification import published
+from suite.verification.published import Labeled
+from suite.verification.report_ablation import ablation_sections
+from suite.verification.report_figures import ACCURACY, accuracy_figure
+from suite.verification.report_layout import (
+    CONTROL,
+    LABELED,
+    PAIRING_MARK,
+    STAND_IN,
+    Block,
+    Row,
+    blocks_of,
+    caveats,
+    column_title,
+    data_title,
+    labeled_of,
+    value_order,
+    with_paper_rows,
+)
+
+MISPRINT_MARK = "‡"
+FORGERY_METRICS = {"test/forgery_far": "Forgeries accepted", "test/forgery_eer": "EER", "test/forgery_auc": "AUC"}
+
+
+def sections(records: list[Record]) -> list[Section]:
+    by_side = split_by(group_over_seeds(records), lambda group: group.settings.get("data.fold") is None)
+    by_budget = split_by(by_side.get(True, []), lambda group: str(group.settings["budget"]))
+    budgets = {budget: blocks_of(by_budget[budget]) for budget in sorted(by_budget)}
+    blocks = [block for members in budgets.values() for block in members]
+    differences = [table for block in blocks if (table := _differences(block)).rows]
+    forgeries = [table for block in blocks if (table := _forgeries(block)).rows]
+    found = [
+        *(_accuracy_section(budget, members) for budget, members in budgets.items()),
+        # With several data sets, these would push the main table off the screen.
+        Section("Against the control", paired.LEGEND, differences, in_terminal=len(blocks) == 1),
+        *ablation_sections(blocks),
+        Section(
+            "Skilled forgeries",
+            f"{LEGEND} The threshold is the one that was set against other writers.",
+            forgeries,
+            in_terminal=False,
+        ),
+        Section("Ranking and threshold", LEGEND, [t for b in blocks for t in _ranking(b)], in_terminal=False),
+        Section("Validation runs", f"{LEGEND} Folds are shown apart.", _validation(by_side.get(False, []))),
+    ]
+    return [section for section in found if section.tables]
+
+
+def _accuracy_section(budget: str, blocks: list[Block]) -> Section:
+    drawn = [block for block in blocks if any(group.values(ACCURACY) for group in block.groups)]
+    figures = {f"accuracy_{budget}": accuracy_figure(drawn)} if drawn else {}
+    return Section(f"Verification accuracy, {budget} budget", LEGEND, list(map(_accuracy_table, blocks)), figures)
+
+
+def _accuracy_table(block: Block) -> Table:
+    paper = block.paper_data or ""
+    columns = sorted({*block.columns, *published.COLUMNS.get(paper, ())}, key=value_order)
+    source = " [SONOF]" if block.data == STAND_IN else " [paper]"
+    header = ["Method", *(column_title(c) + source * (c in published.COLUMNS.get(paper, ())) for c in columns)]
+    rows = [[row.title, *(_accuracy_cell(paper, row, c) for c in columns)] for row in with_paper_rows(block)]
+    notes = []
+    if block.data == STAND_IN:
+        notes.append("In brackets: the paper's figures for SONOF, a different data set. They are not comparable.")
+    elif paper:
+        notes.append("In brackets: the figures of the VerVAT paper's Table I.")
+    if paper:
+        notes.append("Tuning on validation data used labels beyond each column's budget, as in the paper.")
+    if any(row.uses_pairing for row in block.rows):
+        notes.append(f"{PAIRING_MARK} Learns from which unlabelled images were paired, and not only from the images.")
+    if paper == published.SUSPECTED_MISPRINT[0]:
+        notes.append(
+            f"{MISPRINT_MARK} As published. It looks like a misprint: the figures beside it are 70.1 and 78.3."
+        )
+    title = block.caption("test accuracy (%)")
+    return Table(f"accuracy_{block.data}_{block.budget}", title, header, rows, notes + caveats(block))
+
+
+def _accuracy_cell(paper: str, row: Row, labeled: Labeled) -> str:
+    ours = row.cells[labeled].cell(ACCURACY) if labeled in row.cells else MISSING
+    if (theirs := published.published(paper, row.method, labeled)) is None:
+        return ours
+    return f"{ours} [{theirs}{MISPRINT_MARK * ((paper, row.method, labeled) == published.SUSPECTED_MISPRINT)}]"
+
+
+def _differences(block: Block) -> Table:
+    controls, columns = [row for row in block.rows if row.method == CONTROL], block.columns
+    rows = []
+    for row in (row for row in block.rows if row.method != CONTROL):
+        for control in controls:
+            found = {
+                labeled: difference.cell()
+                for labeled, group in row.cells.items()
+                if labeled in control.cells
+                and (difference := paired.paired_difference(group, control.cells[labeled], ACCURACY))
+            }
+            if found:
+                title = row.title + f" minus control {control.variant}" * (len(controls) > 1)
+                rows.append([title, *(found.get(labeled, MISSING) for labeled in columns)])
+    title = block.caption("test accuracy minus the Siamese control's (points)")
+    return Table(f"differences_{block.data}_{block.budget}", title, ["Method", *map(column_title, columns)], rows)
+
+
+def _forgeries(block: Block) -> Table:
+    tested = any(group.values("test/forgery_far") for group in block.groups)
+    rows = [
+        [row.title, str(labeled), *map(row.cells[labeled].cell, FORGERY_METRICS)]
+        for row in block.rows * tested
+        for labeled in sorted(row.cells, key=value_order)
+    ]
+    header = ["Method", "Labelled pairs", *FORGERY_METRICS.values()]
+    return Table(f"forgeries_{block.data}_{block.budget}", block.caption("skilled forgeries (%)"), header, rows)
+
+
+def _ranking(block: Block) -> list[Table]:
+    note = "A diagnostic, and not a result: the mean gain from a threshold fitted on the test pairs themselves."
+    return [
+        block.table("auc", "test AUC (%)", lambda group: group.cell("test/auc"), []),
+        block.table("threshold_cost", "accuracy lost to the threshold (points)", _threshold_cost, [note]),
+    ]
+
+
+def _threshold_cost(group: Group) -> str:
+    reached, best = group.values(ACCURACY), group.values("test/oracle_accuracy")
+    # Accuracy is kept in single precision, so it can be a hair above the best possible.
+    costs = [max(best[seed] - reached[seed], 0) for seed in reached if seed in best]
+    return f"{100 * fmean(costs):.1f}" if costs else MISSING
+
+
+def _validation(groups: list[Group]) -> list[Table]:
+    shown = ["method.name", LABELED, "data.fold", "budget"]
+    tables = []
+    for data, members in split_by(groups, lambda group: group.settings["data.name"]).items():
+        rows = []
+        for method, runs in split_by(members, lambda group: group.settings["method.name"]).items():
+            for group, label in zip(runs, distinguish(runs, shown), strict=True):
+                facts = [labeled_of(group), group.settings["data.fold"], group.settings["budget"]]
+                scores = [group.cell("val/accuracy"), group.cell("val/auc")]
+                rows.append([f"{method} {label.replace('method.', '')}".strip(), *map(str, facts), *scores])
+        header = ["Method", "Labelled pairs", "Fold", "Budget", "Accuracy", "AUC"]
+        tables.append(Table(f"validation_{data}", f"{data_title(members[0])}: validation pairs (%)", header, rows))
+    return tables
