@@ -10,7 +10,7 @@ INSTALLED := .venv/installed
 SWEEP := $(BIN)/python -m suite.run hydra/launcher=joblib hydra.launcher.n_jobs=$(JOBS)
 REPORT := $(BIN)/python -m suite.report
 
-.PHONY: help install test lint format
+.PHONY: help install demo test lint format bench tune table1 ablation
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,3 +34,29 @@ lint: $(INSTALLED) ## Check style, types and the import rules
 format: $(INSTALLED) ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
+
+demo: $(INSTALLED) ## Train VerVAT, its control and a toy weak classifier; nothing is downloaded
+	@$(BIN)/python -m suite.run study=demo paths.runs=$(RUNS)/demo
+	@$(REPORT) $(RUNS)/demo -o $(RUNS)/demo/report
+
+bench: $(INSTALLED) ## Time the suite beside textbook versions; ARGS=vervat runs one benchmark
+	$(BIN)/python -m benchmarks $(ARGS)
+
+tune: $(INSTALLED) ## Search the verification methods' hyper-parameters, and rewrite conf/experiment
+	$(SWEEP) study=tune budget=$(BUDGET) paths.runs=$(RUNS)/tune $(ARGS)
+	$(BIN)/python -m suite.tune $(RUNS)/tune -o conf/experiment
+	$(REPORT) $(RUNS)/tune -o $(RUNS)/tune/report
+
+DATA = $(shell $(BIN)/python -m suite.run --cfg job --resolve --package paths.data $(filter paths.data=%,$(ARGS)))
+WITH_SONOF = $(shell test -d "$(DATA)/sonof" && echo "'experiment=glob([lfw_*,sonof_*,bhsig_*,usps_*])'")
+
+# A failed job leaves its cell marked in the table, which is printed either way.
+table1: $(INSTALLED) ## Run and print the VerVAT paper's Table I, with SONOF if it is present
+	$(SWEEP) study=table1 budget=$(BUDGET) paths.runs=$(RUNS)/table1 $(WITH_SONOF) $(ARGS); \
+	status=$$?; $(REPORT) $(RUNS)/table1 -o $(RUNS)/table1/report && exit $$status
+
+ablation: $(INSTALLED) ## Vary VerVAT's alpha, epsilon and direction on USPS
+	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(ARGS)
+	$(REPORT) $(RUNS)/vervat_ablation -o $(RUNS)/vervat_ablation/report
+
+include weak.mk

@@ -40,7 +40,7 @@ hydra:
     chdir: false
   callbacks:
     monitor:
-      _target_: suite.core.sweep.SweepMonitor
+      _target_: suite.core.sweep.StartMonitor
   help:
     template: |
       Learning from few or weak labels.

@@ -3,14 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
 import torch
-from hydra import compose, initialize_config_module
 from hypothesis import settings
-from omegaconf import open_dict
+from sklearn.datasets import load_digits
 
 from suite.core import runner
-from suite.core.composition import plain_config
+from suite.core.composition import compose_config
 from suite.core.record import RESULT, read_record
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -47,16 +48,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def configure():
     """Overrides -> the plain config that the runner takes."""
-
-    def configure(*overrides):
-        with initialize_config_module("suite.conf", version_base="1.3"):
-            config = compose("config", list(overrides), return_hydra_config=True)
-        hydra = config.hydra
-        with open_dict(config):
-            del config["hydra"]
-        return plain_config(config, hydra)
-
-    return configure
+    return compose_config
 
 
 @pytest.fixture
@@ -98,3 +90,19 @@ def command(tmp_path):
         )
 
     return command
+
+
+@pytest.fixture(scope="session")
+def write_usps():
+    """Write a usps.h5 of enlarged scikit-learn digits, and return its values and digits."""
+
+    def write_usps(root):
+        digits = load_digits()
+        values = np.kron(digits.images[:600] / 17, np.ones((2, 2))).reshape(-1, 256).astype(np.float32)
+        root.mkdir(parents=True)
+        with h5py.File(root / "usps.h5", "w") as file:
+            for side, rows in (("train", slice(500)), ("test", slice(500, 600))):
+                file[f"{side}/data"], file[f"{side}/target"] = values[rows], digits.target[rows]
+        return values, digits.target[:600]
+
+    return write_usps

@@ -1,4 +1,5 @@
 # @package _global_
+# The values tuned on the stand-in, since the licensed data cannot be shared.
 defaults:
+  - bhsig_pca
   - override /data: sonof
-  - override /method: pca

@@ -33,7 +33,10 @@ def main() -> None:
         status = stop.code
     except (HydraException, OmegaConfBaseException) as error:
         status = f"Error: {explain_config_error(error)}"
-    except (SuiteError, OSError) as error:
+    except Exception as error:
+        # Jobs report their own errors, so in a sweep this is the launcher's: a worker was killed, say.
+        if not isinstance(error, SuiteError | OSError) and SweepMonitor.active is None:
+            raise
         status = f"Error: {explain(error)}"
     finally:
         if SweepMonitor.active is not None and not SweepMonitor.active.close():

@@ -5,7 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from hydra import compose, initialize_config_module
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from suite.core.errors import SuiteError
@@ -15,6 +16,15 @@ from suite.core.search import apply_trial
 def packaged(group: str) -> list[str]:
     entries = (files("suite.conf") / group).iterdir()
     return sorted(entry.name.removesuffix(".yaml") for entry in entries if entry.name.endswith(".yaml"))
+
+
+def compose_config(*overrides: str) -> dict[str, Any]:
+    """The config that `python -m suite.run OVERRIDES` would run, for use from Python."""
+    with initialize_config_module("suite.conf", version_base="1.3"):
+        config = compose("config", list(overrides), return_hydra_config=True)
+    with open_dict(config):
+        hydra = config.pop("hydra")
+    return plain_config(config, hydra)
 
 
 def plain_config(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:

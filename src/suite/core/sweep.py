@@ -52,19 +52,22 @@ def post_outcome(sweep_dir: Path, number: int, overrides: list[str], outcome: Ou
     write_json(sweep_dir / f"{number}.json", {"overrides": overrides, "outcome": asdict(outcome)})
 
 
-class SweepMonitor(Callback):
-    """Hydra builds it from the config; the command finds it as `active` once Hydra has returned or raised."""
-
-    active: ClassVar["SweepMonitor | None"] = None
+class StartMonitor(Callback):
+    """Launchers pickle Hydra's callbacks for their jobs, so this one keeps no state."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:
-            self._start(config)
+            SweepMonitor.active = SweepMonitor(config)
         except Exception as error:
             # Hydra turns an Exception in a callback into a warning.
             raise SystemExit(f"Error: {error}") from error
 
-    def _start(self, config: DictConfig) -> None:
+
+class SweepMonitor:
+    # The monitor of the sweep that this process launched, until the command closes it.
+    active: ClassVar["SweepMonitor | None"] = None
+
+    def __init__(self, config: DictConfig) -> None:
         use_config_folders(config.hydra)
         refuse_unapplied(config, config.hydra.runtime.choices)
         params = config.hydra.sweeper.get("params") or {}
@@ -86,7 +89,6 @@ class SweepMonitor(Callback):
         self.stop = threading.Event()
         self.watcher = threading.Thread(target=self._watch, daemon=True)
         self.watcher.start()
-        SweepMonitor.active = self
 
     def _watch(self) -> None:
         while not self.stop.wait(POLL_SECONDS):

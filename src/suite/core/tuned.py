@@ -35,7 +35,7 @@ def best_trials(records: Iterable[Record]) -> list[BestTrial]:
         if record.config.get("trial") is not None:
             searches[record.settings["data.name"], record.settings["method.name"]].append(record)
     if not searches:
-        raise SuiteError("These runs hold no trials. Make some with `python -m suite.run study=tune experiment=NAME`.")
+        raise SuiteError("These runs hold no trials. Make some with `python -m suite.run study=tune`.")
     return [_best(*names, trials) for names, trials in sorted(searches.items())]
 
 

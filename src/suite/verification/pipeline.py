@@ -25,12 +25,12 @@ def train_and_evaluate(job: Job) -> Findings:
     assert isinstance(data, PairData)
     split = data.split
     embedder, uses_pairing = _fit(job, split.training.to(job.device))
-    threshold = _threshold(embedder, split, job.device)
+    threshold = threshold_of(embedder, split, job.device)
 
-    scored = Scored(_distances(embedder, split.evaluation, job.device), split.evaluation.same)
+    scored = Scored(distances_of(embedder, split.evaluation, job.device), split.evaluation.same)
     figures = verification_metrics(scored, threshold, split.evaluation.identities if data.unseen_identities else None)
     if split.forgeries is not None:
-        figures |= forgery_metrics(scored, _distances(embedder, split.forgeries, job.device), threshold)
+        figures |= forgery_metrics(scored, distances_of(embedder, split.forgeries, job.device), threshold)
 
     side = "test" if data.protocol.fold is None else "val"
     facts = data.facts() | {"threshold": threshold, "uses_pairing": uses_pairing}
@@ -65,7 +65,7 @@ def _fit(job: Job, training: TrainingSplit) -> tuple[Portable, bool]:
     return method, getattr(method, "uses_pairing", False)
 
 
-def _threshold(embedder: nn.Module, split: Split, device: torch.device) -> float:
+def threshold_of(embedder: nn.Module, split: Split, device: torch.device) -> float:
     training, held_out = split.training, split.held_out
     if held_out is None:
         distances, same = (
@@ -73,13 +73,13 @@ def _threshold(embedder: nn.Module, split: Split, device: torch.device) -> float
             None,
         )
     else:
-        distances, same = _distances(embedder, held_out, device), held_out.same.numpy()
+        distances, same = distances_of(embedder, held_out, device), held_out.same.numpy()
     if distances.max() == distances.min():
         raise SuiteError("The embedding has collapsed: all pairs have the same distance.")
     return choose_threshold(distances.numpy(), same, training.positive_share)
 
 
-def _distances(embedder: nn.Module, side: LabeledPairs, device: torch.device) -> Tensor:
+def distances_of(embedder: nn.Module, side: LabeledPairs, device: torch.device) -> Tensor:
     return _checked(score_pairs(embedder, side.images.to(device), side.pairs.to(device)))
 
 

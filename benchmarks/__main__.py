@@ -1,0 +1,21 @@
+"""`python -m benchmarks [NAME ...]`: run the benchmarks, on a machine that is otherwise idle."""
+
+import argparse
+import importlib
+
+from suite.core import hardware
+
+NAMES = ("vervat", "sweep", "report", "replicas")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; all by default")
+    names = parser.parse_args().names or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    device = hardware.choose_device("auto", 1)
+    print(hardware.describe_hardware(device) | {"bfloat16": hardware.has_bfloat16(device)})
+    for name in names:
+        print(f"\n{name}")
+        for label, value in importlib.import_module(f"benchmarks.{name}").measure().items():
+            print(f"  {label:60} {value:10.4g}", flush=True)

@@ -1,0 +1,67 @@
+"""`python -m suite.run` as a user types it."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Say what to run"),
+        (["experiment=digits_vervatt"], "Did you mean 'digits_vervat'?"),
+        (["experiment=digits_vervat", "data.labelled=40"], "Did you mean 'data.labeled'?"),
+        (["-m", "experiment=digits_vervat,digits_pca", "data.labelled=40"], "Did you mean 'data.labeled'?"),
+        (["experiment=digits_vervat", "budget=qiuck"], "Did you mean 'quick'?"),
+        (["experiment=digits_vervat", "column=most"], "columns.most"),
+        (["experiment=digits_vervat", "method=seven"], "Use experiment=digits_seven"),
+        (["experiment=digits_vervat", "seed=0,1"], "--multirun"),
+        (["experiment=digits_vervat", "paths.runs=my runs (2)"], "quote"),
+        (["data=toy", "method=vervat"], "not one of the weak methods"),
+        (["-m", "study=demo,tune"], "one study at a time"),
+        (["experiment=digits_vervat", "data.labeled=5000"], "there are 1348 training pairs"),
+    ],
+)
+def test_a_mistake_gives_a_few_lines_and_a_non_zero_exit(command, arguments, message):
+    result = command("suite.run", *arguments)
+    assert result.returncode == 1
+    assert message in result.stderr and "Traceback" not in result.stderr
+    assert len(result.stderr.splitlines()) <= 6
+
+
+@pytest.mark.parametrize(
+    ("file", "argument", "message"),
+    [
+        ("experiment/digits_pca.yaml", "experiment=digits_pca", "has the name of a packaged config"),
+        ("experiment/mine.yaml", "experiment=mine", "must start with the line `# @package _global_`"),
+        ("study/mine.yaml", "study=mine", "must start with the line `# @package _global_`"),
+    ],
+)
+def test_a_users_config_that_hydra_would_ignore_is_refused(command, tmp_path, file, argument, message):
+    (tmp_path / "mine" / file).parent.mkdir(parents=True)
+    (tmp_path / "mine" / file).write_text("seed: 3\n")
+    result = command("suite.run", "--config-dir", "mine", argument)
+    assert result.returncode == 1 and message in result.stderr
+
+
+def test_a_run_prints_a_short_summary_and_no_library_noise(command, tmp_path):
+    result = command("suite.run", "experiment=digits_vervat", "trainer.max_epochs=1", "paths.runs='my runs (2)'")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "Test accuracy" in result.stdout and len(result.stdout.splitlines()) <= 10
+    assert [path.name for path in tmp_path.iterdir()] == ["my runs (2)"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_whole_sweep_with_a_non_zero_exit_and_keeps_the_checkpoint(tmp_path, stop):
+    arguments = ["-m", "experiment=digits_siamese", "seed=0,1", "trainer.max_epochs=100000"]
+    with subprocess.Popen([sys.executable, "-m", "suite.run", *arguments], cwd=tmp_path, stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not list(tmp_path.rglob("last.ckpt")):
+            time.sleep(0.05)
+        run.send_signal(stop)
+        _, errors = run.communicate(timeout=60)
+    assert run.returncode == 128 + stop
+    assert b"Repeat the command" in errors and b"Traceback" not in errors
+    assert [len(list(tmp_path.rglob(name))) for name in ("last.ckpt", "pending.json", "result.json")] == [1, 1, 0]

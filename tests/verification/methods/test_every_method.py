@@ -1,0 +1,118 @@
+"""What every method must do. A new YAML in conf/method joins these tests."""
+
+import dataclasses
+from importlib.resources import files
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import suite
+from suite.core.build import build
+from suite.core.composition import packaged
+from suite.core.errors import Interrupted
+from suite.core.training import Progress
+from suite.verification.data import base
+from suite.verification.data.pairs import as_pixels
+
+METHODS = [
+    name
+    for name in packaged("method")
+    if "method_family: verification" in (files("suite.conf") / f"method/{name}.yaml").read_text()
+]
+NETWORKS = [name for name in METHODS if name != "pca"]
+SHORT = ["data=digits", "data.labeled=40", "trainer.max_epochs=5", "data.batch_pairs=400", "encoder.dim=16"]
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+@pytest.mark.parametrize("data", ["digits", "usps", "lfw", "bhsig", "sonof"])
+@pytest.mark.parametrize("method", METHODS)
+def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, method, data):
+    folder, record = train(f"data={data}", f"method={method}", "trainer.max_epochs=3", *small_data[data])
+    assert record.metrics["test/auc"] > 0.7
+    assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
+    test = build("data", record.config["data"], seed=0).split.evaluation
+    accepted = suite.load(folder).same(*as_pixels(test.images[test.pairs]).unbind(1))
+    assert (accepted == test.same).float().mean().item() == pytest.approx(record.metrics["test/accuracy"])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("share", ["0.5", "null"])
+def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, monkeypatch, method, share):
+    run = [*SHORT, f"method={method}", f"data.positive_share={share}", "trainer.max_epochs=2", "overwrite=true"]
+    folder, honest = train(*run)
+    expected, build_split = weights(folder), base.build_split
+
+    def scrambled(*arguments):
+        split = build_split(*arguments)
+        test = dataclasses.replace(
+            split.evaluation, same=split.evaluation.same.roll(1), images=255 - split.evaluation.images
+        )
+        return dataclasses.replace(split, evaluation=test)
+
+    monkeypatch.setattr(base, "build_split", scrambled)
+    _, other = train(*run)
+    torch.testing.assert_close(weights(folder), expected, rtol=0, atol=0)
+    assert other.facts["threshold"] == honest.facts["threshold"]
+    assert other.metrics["test/auc"] != honest.metrics["test/auc"]
+
+
+@pytest.mark.parametrize("method", NETWORKS)
+def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, monkeypatch, method):
+    run = [*SHORT, f"method={method}", "encoder.dropout=0.1"]
+    folder, undisturbed = train(*run)
+    expected, curves = weights(folder), (folder / "metrics.csv").read_text()
+
+    # Of five epochs, three are pre-training.
+    stops, started = [1, 3, 4], []
+
+    def stop(self, trainer, module, batch, index):
+        started.append((trainer.current_epoch, index))
+        if stops and (trainer.current_epoch, index) == (stops[0], 1):
+            stops.pop(0)
+            raise Interrupted(130)
+
+    monkeypatch.setattr(Progress, "on_train_batch_start", stop)
+    monkeypatch.setattr("suite.core.training.CHECKPOINT_TIME_SHARE", 1e9)
+    for overwrite in ("true", "false", "false"):
+        with pytest.raises(Interrupted):
+            attempt(*run, f"overwrite={overwrite}")
+    _, resumed = train(*run)
+    assert [epoch for epoch, index in started if index == 0] == [0, 1, 1, 2, 3, 3, 4, 4]
+    torch.testing.assert_close(weights(folder), expected, rtol=0, atol=0)
+    assert (resumed.metrics, (folder / "metrics.csv").read_text()) == (undisturbed.metrics, curves)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("precision", ["32-true", "auto"])
+def test_a_gpu_gives_nearly_the_cpus_result(train, method, precision):
+    run = ["data=digits", f"method={method}", "data.labeled=640", "overwrite=true"]
+    _, on_cpu = train(*run, "trainer.precision=32-true")
+    _, on_gpu = train(*run, "trainer.accelerator=cuda", f"trainer.precision={precision}")
+    assert on_gpu.hardware["device"] == "cuda"
+    assert on_gpu.metrics["test/auc"] == pytest.approx(on_cpu.metrics["test/auc"], abs=0.02)
+    assert on_gpu.metrics["test/accuracy"] == pytest.approx(on_cpu.metrics["test/accuracy"], abs=0.04)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", NETWORKS)
+def test_no_gpu_step_waits_for_the_host(train, monkeypatch, method):
+    checked = []
+
+    def forbid_waiting(self, trainer, *_):
+        # An epoch's first step may set things up.
+        if trainer.fit_loop.epoch_loop.batch_idx > 0:
+            checked.append(trainer.global_step)
+            torch.cuda.set_sync_debug_mode("error")
+
+    monkeypatch.setattr(Progress, "on_train_batch_start", forbid_waiting)
+    monkeypatch.setattr(Progress, "on_train_batch_end", lambda *_: torch.cuda.set_sync_debug_mode("default"))
+    try:
+        train(*SHORT, f"method={method}", "trainer.accelerator=cuda")
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert len(checked) == 15
