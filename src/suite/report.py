@@ -21,6 +21,8 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--wandb", action="store_true", help="also log the tables and figures to W&B")
     parser.add_argument("--project", default="weak-label-suite", help="the W&B project (default: %(default)s)")
     parser.add_argument("--entity", help="the W&B user or team (default: your own)")
+    # Not every terminal has ± or the letters of a user's names.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         _report(parser.parse_args(argv))
     except (SuiteError, OSError) as error:

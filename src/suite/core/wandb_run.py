@@ -20,7 +20,7 @@ def start_run(folder: Path, **options: Any) -> wandb.Run:
     # The command line, the console and the repository would give away the user's paths and code.
     settings = wandb.Settings(silent=True, console="off", disable_git=True, save_code=False, x_disable_meta=True)
     try:
-        mode = wandb.setup().settings.mode
+        mode: Any = wandb.setup().settings.mode
         if mode == "online" and not logged_in():
             mode = "offline"
         return wandb.init(dir=folder, mode=mode, reinit="create_new", settings=settings, **options)

@@ -17,7 +17,7 @@ def build_workspace(family: str, dashboard: Dashboard, entity: str, project: str
         workspaces.Section(name=title, panels=[_panel(panel) for panel in panels], is_open=True)
         for title, panels in dashboard.items()
     ]
-    runs = workspaces.RunsetSettings(filters=[workspaces.Config("family") == family])
+    runs = workspaces.RunsetSettings(filters=f"Config('family') == {family!r}")
     return workspaces.Workspace(entity=entity, project=project, name=family, sections=sections, runset_settings=runs)
 
 

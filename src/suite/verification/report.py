@@ -9,7 +9,7 @@ from suite.core.report.section import Section
 from suite.core.report.table import Table
 from suite.verification import published
 from suite.verification.published import Labeled
-from suite.verification.report_ablation import ablation_sections
+from suite.verification.report_ablation import ablation_section, find_ablations
 from suite.verification.report_figures import ACCURACY, accuracy_figure
 from suite.verification.report_layout import (
     CONTROL,
@@ -34,15 +34,18 @@ FORGERY_METRICS = {"test/forgery_far": "Forgeries accepted", "test/forgery_eer":
 def sections(records: list[Record]) -> list[Section]:
     by_side = split_by(group_over_seeds(records), lambda group: group.settings.get("data.fold") is None)
     by_budget = split_by(by_side.get(True, []), lambda group: str(group.settings["budget"]))
-    budgets = {budget: blocks_of(by_budget[budget]) for budget in sorted(by_budget)}
-    blocks = [block for members in budgets.values() for block in members]
-    differences = [table for block in blocks if (table := _differences(block)).rows]
+    blocks = [block for budget in sorted(by_budget) for block in blocks_of(by_budget[budget])]
+    ablations = [find_ablations(block) for block in blocks]
+    # In Table I's layout, a study that is one ablation and nothing else would be nearly all missing cells.
+    compared = [block for block, own in zip(blocks, ablations, strict=True) if not any(a.is_whole_block for a in own)]
+    budgets = split_by(compared, lambda block: block.budget)
+    differences = [table for block in compared if (table := _differences(block)).rows]
     forgeries = [table for block in blocks if (table := _forgeries(block)).rows]
     found = [
         *(_accuracy_section(budget, members) for budget, members in budgets.items()),
         # With several data sets, these would push the main table off the screen.
         Section("Against the control", paired.LEGEND, differences, in_terminal=len(blocks) == 1),
-        *ablation_sections(blocks),
+        ablation_section([ablation for own in ablations for ablation in own]),
         Section(
             "Skilled forgeries",
             f"{LEGEND} The threshold is the one that was set against other writers.",

@@ -12,7 +12,7 @@ from suite.core.report.groups import LEGEND, MISSING, Group, differing_keys, set
 from suite.core.report.section import Section
 from suite.core.report.table import Table
 from suite.verification.report_figures import ACCURACY, draw_means
-from suite.verification.report_layout import CONTROL, METHOD_TITLES, Block, column_title, labeled_of, value_order
+from suite.verification.report_layout import CONTROL, METHOD_TITLES, Block, labeled_of, value_order
 
 MOST_GRID_KEYS = 3
 MOST_CONFIGURATIONS = 60
@@ -48,6 +48,10 @@ class Ablation:
         return found[0] if len(found) == 1 and first.settings["method.name"] != CONTROL else None
 
     @property
+    def is_whole_block(self) -> bool:
+        return len(self.block.groups) == len(self.groups) + (self.control is not None)
+
+    @property
     def name(self) -> str:
         first = self.groups[0]
         return f"ablation_{self.block.data}_{first.settings['method.name']}_{labeled_of(first)}_{self.block.budget}"
@@ -55,7 +59,7 @@ class Ablation:
     @property
     def subject(self) -> str:
         method = str(self.groups[0].settings["method.name"])
-        return f"{METHOD_TITLES.get(method, method)} with {column_title(labeled_of(self.groups[0]))} labelled"
+        return f"{METHOD_TITLES.get(method, method)} with {labeled_of(self.groups[0])} labelled pairs"
 
     def changes(self, first: Group, second: Group) -> list[str]:
         return [key for key in self.keys if first.settings.get(key) != second.settings.get(key)]
@@ -73,16 +77,15 @@ class Ablation:
         return next((twin for twin in twins if _value(twin, self.switch) == first), None)
 
 
-def ablation_sections(blocks: list[Block]) -> list[Section]:
-    ablations = [ablation for block in blocks for ablation in _find(block)]
+def ablation_section(ablations: list[Ablation]) -> Section:
     drawable = [ablation for ablation in ablations if any(group.values(ACCURACY) for group in ablation.groups)]
     largest = sorted(drawable, key=lambda ablation: -len(ablation.groups))[:MOST_FIGURES]
     text = f"{LEGEND} {paired.LEGEND}" + f" The {MOST_FIGURES} largest are drawn." * (len(drawable) > MOST_FIGURES)
     figures = {ablation.name: _figure(ablation) for ablation in largest}
-    return [Section("Ablations", text, list(map(_table, ablations)), figures, len(ablations) <= MOST_FIGURES)]
+    return Section("Ablations", text, list(map(_table, ablations)), figures, len(ablations) <= MOST_FIGURES)
 
 
-def _find(block: Block) -> list[Ablation]:
+def find_ablations(block: Block) -> list[Ablation]:
     with_data = (group for group in block.groups if group.fingerprint)
     cells = split_by(with_data, lambda group: (group.settings["method.name"], labeled_of(group), group.method_source))
     found = []
@@ -110,11 +113,13 @@ def _table(ablation: Ablation) -> Table:
         header.append(f"Accuracy minus {f'{_short(switch)}={ablation.values(switch)[0]}' if switch else 'reference'}")
         for row, group in zip(rows, ablation.groups, strict=True):
             row.append(difference(group, ablation.reference(group)))
+    notes = []
     if ablation.control:
+        notes.append(f"The Siamese control's accuracy is {ablation.control.cell(ACCURACY)}.")
         header.append("Accuracy minus control")
         for row, group in zip(rows, ablation.groups, strict=True):
             row.append(difference(group, ablation.control))
-    return Table(ablation.name, ablation.block.caption(f"{ablation.subject}, test pairs (%)"), header, rows)
+    return Table(ablation.name, ablation.block.caption(f"{ablation.subject}, test pairs (%)"), header, rows, notes)
 
 
 def _figure(ablation: Ablation) -> Figure:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from suite.core.plotting import COLOURS, new_figure
 from suite.core.report.groups import Group, split_by
 from suite.verification.published import Labeled, published
-from suite.verification.report_layout import CONTROL, Block
+from suite.verification.report_layout import CONTROL, PAIRING_MARK, Block
 
 ACCURACY = "test/accuracy"
 MOST_COLUMNS = 3
@@ -52,7 +52,10 @@ def accuracy_figure(blocks: list[Block]) -> Figure:
         figure.legend(
             legend.values(), legend, loc="outside lower center", ncols=width, frameon=False, fontsize=9, columnspacing=1
         )
-    figure.suptitle(f"Mean and standard deviation over seeds, {blocks[0].budget} budget", fontsize=9, color="0.35")
+    remark = f"Mean and standard deviation over seeds, {blocks[0].budget} budget."
+    if any(row.uses_pairing for block in blocks for row in block.rows):
+        remark += ("\n" if columns == 1 else " ") + f"{PAIRING_MARK} Also learns from the unlabelled pairing."
+    figure.suptitle(remark, fontsize=9, color="0.35")
     return figure
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import html
+from dataclasses import replace
 from pathlib import Path
 
 from suite.core.report.section import Section
@@ -41,11 +42,11 @@ def markdown_text(sections: list[Section], images: list[list[Path]]) -> str:
 
 
 def latex_text(sections: list[Section]) -> str:
-    blocks = ["% Needs \\usepackage{booktabs}.\n"]
+    blocks = ["% Needs \\usepackage{booktabs,graphicx}.\n"]
     for section in sections:
-        if section.tables:
-            blocks += [f"% {one_line(section.title)}. {one_line(section.text)}\n"]
-            blocks += [table.latex() for table in section.tables]
+        # A table is pasted into a paper alone, so it takes its section's explanation along.
+        explanation = [section.text] if section.text else []
+        blocks += [replace(table, notes=explanation + table.notes).latex() for table in section.tables]
     return "\n".join(blocks)
 
 

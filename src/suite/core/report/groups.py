@@ -110,5 +110,6 @@ def setting_text(value: Any) -> str:
 
 
 def hardware_text(records: Iterable[Record]) -> str:
-    used = {f"{r.hardware['name']} ({r.hardware['precision']})" for r in records if r.hardware}
+    named = (record.hardware for record in records if "name" in record.hardware)
+    used = {f"{hardware['name']} ({hardware.get('precision', 'unknown precision')})" for hardware in named}
     return " and ".join(sorted(used)) or "unknown hardware"

@@ -27,7 +27,9 @@ REMEDY = "Use the file as suite.report wrote it, or save it as CSV UTF-8 with co
 
 def portable(record: Record) -> Record:
     """What the file keeps of a record, so that run folders and their results.csv give the same report."""
-    kept = {name: dict(sorted(getattr(record, name).items())) for name in MAPPINGS}
+    kept: dict[str, Any] = {
+        name: {key: _whole(value) for key, value in sorted(getattr(record, name).items())} for name in MAPPINGS
+    }
     kept["config"] = {key: value for key, value in kept["config"].items() if key in CONFIG_KEYS}
     if kept["config"].get("trial") is not None:
         kept["config"] = dict(sorted(({"objective": "val/auc", "search": {}} | kept["config"]).items()))
@@ -35,13 +37,15 @@ def portable(record: Record) -> Record:
         raise ValueError(f"the status is {record.status!r}")
     if absent := [key for key in REQUIRED_SETTINGS if key not in record.settings]:
         raise ValueError(f"{absent[0]} has no value")
-    if type(record.settings["seed"]) is not int:
+    if type(kept["settings"]["seed"]) is not int:
         raise ValueError(f"the seed is {record.settings['seed']!r}")
     for name, value in {**record.metrics, "seconds": record.seconds}.items():
         if not is_number(value):
             raise ValueError(f"{name} is {value!r}, which is not a number")
     kept["metrics"] = {name: float(value) for name, value in kept["metrics"].items()}
-    return replace(record, versions={}, seconds=float(record.seconds), **kept)  # type: ignore[arg-type]
+    # A message can quote a file name that is not valid UTF-8.
+    error = record.error.encode(errors="backslashreplace").decode()
+    return replace(record, versions={}, seconds=float(record.seconds), error=error, **kept)
 
 
 def write_results(records: Iterable[Record], path: Path) -> None:
@@ -116,7 +120,7 @@ def _record(row: dict[str, str], path: Path) -> Record:
     fields |= {"seconds": values.pop("seconds", 0), **{name: {} for name in MAPPINGS}}
     for column, value in values.items():
         name, key = _place(column)
-        fields[name][key] = _whole(value) if name in ("settings", "config") else value
+        fields[name][key] = value
     return portable(Record(**fields))
 
 

@@ -3,6 +3,7 @@
 import html
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 TERMINAL_WIDTH = 110
@@ -31,7 +32,7 @@ class Table:
     name: str  # its file name, without a suffix
     title: str
     header: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]]
     notes: list[str] = field(default_factory=list)
 
     def terminal(self) -> str:
@@ -42,7 +43,7 @@ class Table:
         return "\n".join([wrapped(self.title), *lines, *map(wrapped, self.notes)])
 
     def markdown(self) -> str:
-        def line(row: list[str]) -> str:
+        def line(row: Sequence[str]) -> str:
             cells = (f"**{escape_markdown(c)}**" if isinstance(c, Strong) else escape_markdown(c) for c in row)
             return f"| {' | '.join(cells)} |"
 
@@ -50,30 +51,32 @@ class Table:
         return "\n\n".join([f"**{escape_markdown(self.title)}**", grid, *map(escape_markdown, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """Needs the booktabs and graphicx packages."""
 
-        def line(row: list[str]) -> str:
+        def line(row: Sequence[str]) -> str:
             cells = (rf"\textbf{{{escape_latex(c)}}}" if isinstance(c, Strong) else escape_latex(c) for c in row)
             return " & ".join(cells) + r" \\"
 
         lines = [
-            r"\begin{table}",
+            r"\begin{table}[htbp]",
             r"\centering\small",
             rf"\caption{{{escape_latex(self.title)}}}",
+            # Shrinks only a table that is wider than the text.
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
             r"\toprule",
             line(self.header),
             r"\midrule",
             *map(line, self.rows),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             *(rf"\par{{\footnotesize {escape_latex(note)}}}" for note in self.notes),
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
 
     def html(self) -> str:
-        def line(row: list[str], tag: str) -> str:
+        def line(row: Sequence[str], tag: str) -> str:
             cells = (f"<b>{html.escape(c)}</b>" if isinstance(c, Strong) else html.escape(c) for c in row)
             return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
 
