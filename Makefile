@@ -3,6 +3,7 @@ PYTHON ?= python3
 BUDGET ?= quick
 RUNS ?= runs
 JOBS ?= -1
+FAMILY ?= verification
 ARGS ?=
 
 BIN := .venv/bin
@@ -10,7 +11,7 @@ INSTALLED := .venv/installed
 SWEEP := $(BIN)/python -m suite.run hydra/launcher=joblib hydra.launcher.n_jobs=$(JOBS)
 REPORT := $(BIN)/python -m suite.report
 
-.PHONY: help install demo test lint format bench tune table1 ablation
+.PHONY: help install demo test lint format bench tune table1 ablation dashboard
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -58,5 +59,8 @@ table1: $(INSTALLED) ## Run and print the VerVAT paper's Table I, with SONOF if 
 ablation: $(INSTALLED) ## Vary VerVAT's alpha, epsilon and direction on USPS
 	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(ARGS)
 	$(REPORT) $(RUNS)/vervat_ablation -o $(RUNS)/vervat_ablation/report
+
+dashboard: $(INSTALLED) ## Publish a W&B dashboard: make dashboard ENTITY=my-team FAMILY=verification
+	$(BIN)/python -m suite.dashboard $(FAMILY) --entity '$(ENTITY)' $(ARGS)
 
 include weak.mk

@@ -72,12 +72,12 @@ def test_joblib_divides_the_threads_between_its_jobs(command, tmp_path, monkeypa
 
 
 def test_a_preempted_submitit_job_is_requeued_and_continues(tmp_path):
-    sweep = ["-m", "experiment=digits_siamese", *SMALL, "trainer.max_epochs=40", "hydra/launcher=submitit_local"]
+    sweep = ["-m", "experiment=digits_siamese", *SMALL, "trainer.max_epochs=25", "hydra/launcher=submitit_local"]
     with start(tmp_path, *sweep) as process:
         wait_for(lambda: list(tmp_path.rglob("last.ckpt")), process)
-        # In local mode a job's id is that of its controlling process, which passes the warning on as Slurm would.
+        # In local mode a job's id is that of its parent process. SIGUSR2 is Slurm's warning.
         (log,) = tmp_path.rglob("*_log.out")
-        os.kill(int(log.name.split("_")[0]), signal.SIGUSR2)
+        os.kill(int(subprocess.check_output(["pgrep", "-P", log.name.split("_")[0]])), signal.SIGUSR2)
         printed, _ = process.communicate(timeout=200)
     assert process.returncode == 0 and "1 finished" in printed
     assert "Continuing" in log.read_text()
