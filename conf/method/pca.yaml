@@ -9,5 +9,5 @@ method:
 
 search:
   method:
-    components: {choice: [8, 16, 24, 32, 48, 64, 96, 128]}
-    whitening: {choice: [0.0, 0.0, 0.5, 1.0]}
+    components: {choice: [16, 24, 32, 48, 64, 96, 128, 256]}
+    whitening: {choice: [0.0, 0.5, 0.0, 1.0]}

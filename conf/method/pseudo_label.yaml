@@ -13,5 +13,5 @@ method:
 
 search:
   method:
+    learning_rate: {log: [1.25e-4, 2.0e-3]}
     confident_share: {linear: [0.0, 1.0]}
-    learning_rate: {log: [1.25e-4, 8.0e-3]}

@@ -10,5 +10,5 @@ method:
 
 search:
   method:
-    alpha: {log: [0.0025, 1.0]}
-    learning_rate: {log: [1.25e-4, 8.0e-3]}
+    learning_rate: {log: [1.25e-4, 2.0e-3]}
+    alpha: {log: [0.005, 0.5]}

@@ -9,5 +9,5 @@ method:
 
 search:
   method:
-    learning_rate: {log: [1.25e-4, 8.0e-3]}
-    weight_decay: {log: [1.0e-6, 1.0e-2]}
+    learning_rate: {log: [1.25e-4, 2.0e-3]}
+    weight_decay: {log: [1.0e-5, 1.0e-2]}

@@ -15,6 +15,6 @@ method:
 
 search:
   method:
-    alpha: {log: [0.01, 0.5]}
-    epsilon: {log: [0.25, 4.0]}
-    learning_rate: {log: [1.25e-4, 8.0e-3]}
+    learning_rate: {log: [1.25e-4, 2.0e-3]}
+    alpha: {log: [0.02, 0.4]}
+    epsilon: {log: [0.35, 2.86]}

@@ -22,7 +22,7 @@ def test_trials_start_at_the_centre_and_spread_evenly():
 
 def test_a_trial_sets_the_searched_keys_except_those_given_by_hand(configure):
     centre = configure("experiment=usps_vervat", "trial=0", "method.alpha=0.9")["method"]
-    assert (centre["alpha"], centre["epsilon"], centre["learning_rate"]) == (0.9, 1.0, 0.001)
+    assert (centre["alpha"], centre["epsilon"], centre["learning_rate"]) == (0.9, 1.0, 0.0005)
 
 
 def test_a_malformed_range_is_explained():

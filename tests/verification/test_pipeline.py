@@ -35,6 +35,11 @@ def test_the_same_seed_gives_the_same_result_and_another_seed_another(train):
     assert first.facts["threshold"] != other.facts["threshold"]
 
 
+def test_gradients_can_be_clipped_under_mixed_precision(train):
+    mixed = [*RUN, "trainer.max_epochs=1", "trainer.precision=bf16-mixed"]
+    assert train(*mixed, "trainer.gradient_clip_val=1e-9")[1].metrics["test/auc"] < train(*mixed)[1].metrics["test/auc"]
+
+
 def test_a_validation_run_reports_no_test_figure(train):
     assert {name.split("/")[0] for name in train(*RUN, "data.fold=2")[1].metrics} == {"val"}
 

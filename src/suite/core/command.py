@@ -29,7 +29,8 @@ def main() -> None:
         sys.argv[1:] = leave_values_to_jobs(sys.argv[1:])
         hydra.main("pkg://suite.conf", "config", version_base="1.3")(job)()
     except Interrupted as stop:
-        print("\nInterrupted. Repeat the command to continue from the last checkpoint.", file=sys.stderr)
+        without = " without `overwrite`" if any(word.startswith("overwrite=") for word in sys.argv) else ""
+        print(f"\nInterrupted. Repeat the command{without} to continue from the last checkpoint.", file=sys.stderr)
         status = stop.code
     except (HydraException, OmegaConfBaseException) as error:
         status = f"Error: {explain_config_error(error)}"

@@ -15,6 +15,8 @@ from filelock import FileLock, Timeout
 from suite.core.errors import SuiteError
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+# Lightning's names, long and short, of the formats that keep the weights in float32.
+PRECISIONS = {name: full for full in ("32-true", "bf16-mixed", "16-mixed") for name in (full, full.split("-")[0])}
 
 
 def choose_device(accelerator: str, devices: Any, slot: int = 0) -> torch.device:
@@ -60,9 +62,11 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def choose_precision(precision: Any, device: torch.device) -> str:
-    if precision != "auto":
-        return str(precision)
-    return "bf16-mixed" if has_bfloat16(device) else "32-true"
+    if precision == "auto":
+        return "bf16-mixed" if has_bfloat16(device) else "32-true"
+    if str(precision) not in PRECISIONS:
+        raise SuiteError(f"trainer.precision={precision} is not supported: use auto, 32-true, bf16-mixed or 16-mixed.")
+    return PRECISIONS[str(precision)]
 
 
 def keep_freed_memory() -> None:

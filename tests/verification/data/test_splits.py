@@ -41,8 +41,22 @@ def test_pairing_gives_each_image_one_pair_inside_its_part_and_half_are_positive
     pairs = pair_up(part, identities, rng)
     assert sorted(pairs[:, 0]) == list(part)
     assert np.isin(pairs, part).all() and (pairs[:, 0] != pairs[:, 1]).all()
-    positives = pairs[positive(pairs, identities)]
-    assert len({frozenset(pair) for pair in positives.tolist()}) == len(positives) == len(part) // 2
+    assert positive(pairs, identities).sum() == len(part) // 2
+
+
+def test_the_graph_of_the_pairs_does_not_tell_their_labels():
+    pairs = pair_up(np.arange(len(WRITERS)), WRITERS, np.random.default_rng(0))
+    labels = positive(pairs, WRITERS)
+    times_chosen, own_pair = np.bincount(pairs[:, 1], minlength=len(pairs)), np.argsort(pairs[:, 0])
+    for clue in (*times_chosen[pairs.T], labels[own_pair[pairs[:, 1]]]):
+        assert abs(np.corrcoef(clue, labels)[0, 1]) < 0.07
+
+
+@given(seeds, seeds, st.integers(0, 4), st.booleans())
+def test_tuning_on_any_seed_never_meets_the_test_images_of_another(tuning_seed, seed, fold, unseen):
+    tuning = plan_writers(Protocol(tuning_seed, 160, fold, 0.5), unseen)
+    test = plan_writers(Protocol(seed, 160, None, 0.5), unseen).evaluation
+    assert not np.isin(np.concatenate(dataclasses.astuple(tuning)), test).any()
 
 
 @given(seeds, st.integers(40, 1200), folds, shares, st.booleans())
@@ -105,7 +119,7 @@ def test_the_training_split_carries_no_hidden_label():
 def test_a_seed_gives_the_split_that_the_committed_results_used():
     plan = plan_writers(Protocol(0, 160, None, 0.5))
     pairs = np.concatenate(dataclasses.astuple(plan)).astype("<i8")
-    assert hashlib.sha256(pairs.tobytes()).hexdigest()[:12] == "f04d421d0c75"
+    assert hashlib.sha256(pairs.tobytes()).hexdigest()[:12] == "2e1e84111d92"
 
 
 @pytest.mark.parametrize("labeled", [-4, 0, 3, 1601])

@@ -32,7 +32,8 @@ class Protocol:
     positive_share: float | None
 
     def rng(self, stream: str) -> Generator:
-        return np.random.default_rng([self.seed, STREAMS.index(stream)])
+        # With a test side for each seed, tuning on one seed's training side would see the others' test images.
+        return np.random.default_rng([0 if stream == "test" else self.seed, STREAMS.index(stream)])
 
     def budget(self, available: int) -> tuple[int, int]:
         """How many pairs are labelled, and about how many of those are held out of training."""

@@ -49,7 +49,9 @@ class NetworkMethod(Method):
         return range(self.trainer.max_epochs)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
+        fused = not self.trainer.gradient_clip_val
+        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=fused)
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         phase = self.phase()
