@@ -56,8 +56,12 @@ table1: $(INSTALLED) ## Run and print the VerVAT paper's Table I, with SONOF if 
 	$(SWEEP) study=table1 budget=$(BUDGET) paths.runs=$(RUNS)/table1 $(WITH_SONOF) $(ARGS); \
 	status=$$?; $(REPORT) $(RUNS)/table1 -o $(RUNS)/table1/report && exit $$status
 
+# At alpha 0 the other two settings have no effect, so one cell stands for them all.
+WITHOUT_VAT := method.alpha=0 method.epsilon=2 method.direction=adversarial
+
 ablation: $(INSTALLED) ## Vary VerVAT's alpha, epsilon and direction on USPS
 	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(ARGS)
+	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(WITHOUT_VAT) $(ARGS)
 	$(REPORT) $(RUNS)/vervat_ablation -o $(RUNS)/vervat_ablation/report
 
 dashboard: $(INSTALLED) ## Publish a W&B dashboard: make dashboard ENTITY=my-team FAMILY=verification

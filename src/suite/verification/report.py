@@ -77,6 +77,10 @@ def _accuracy_table(block: Block) -> Table:
         notes.append("In brackets: the figures of the VerVAT paper's Table I.")
     if paper:
         notes.append("Tuning on validation data used labels beyond each column's budget, as in the paper.")
+    if held_out := max(int(group.fact("held_out_pairs") or 0) for group in block.groups):
+        notes.append(
+            f"Where unlabelled pairs cannot set the threshold, up to {held_out} labelled ones are kept for it."
+        )
     if any(row.uses_pairing for row in block.rows):
         notes.append(f"{PAIRING_MARK} Learns from which unlabelled images were paired, and not only from the images.")
     if paper == published.SUSPECTED_MISPRINT[0]:

@@ -55,6 +55,7 @@ def test_lfw_lists_saved_by_a_spreadsheet_give_the_same_data(open_data, write_lf
     [
         (lambda lines: lines[:-1], "4 matched and 3 mismatched"),
         (lambda lines: [*lines[:2], "Train_1\tone\t2", *lines[3:]], "line 3"),
+        (lambda lines: [lines[0], "Train_0\t\t2", *lines[2:]], "line 2"),
         (lambda lines: [*lines, "Test_0\t1\t2", "Test_0\t1\tTrain_0\t1"], "1 people are in both"),
         (lambda lines: [line.replace("Train_3\t1", "Train_3\t9") for line in lines], r"Train_3_0009\.jpg"),
     ],

@@ -37,12 +37,12 @@ def _read_file(path: Path) -> list[Pair]:
         raise SuiteError(f"{path} is not UTF-8 text: save it as UTF-8.") from error
     pairs: list[Pair] = []
     for number, line in enumerate(lines, start=1):
-        match re.findall(r'[^\s,;|"]+', line):
+        match [cell.removesuffix(".0") for cell in re.findall(r'[^\s,;|"]+', line)]:
             case [name, first, second] if (first + second).isdecimal():
                 pairs.append(((name, int(first)), (name, int(second))))
             case [name, first, other, second] if (first + second).isdecimal():
                 pairs.append(((name, int(first)), (other, int(second))))
-            # Above the first pair stand the count of pairs or the column names.
-            case [_, *_] if pairs:
+            # Above the first pair may stand the count of pairs, a title or the column names.
+            case [_, *rest] if pairs or any(cell.isdecimal() for cell in rest):
                 raise SuiteError(f"{path}, line {number}: '{line}' is neither `name 1 2` nor `name 1 other 2`.")
     return pairs
