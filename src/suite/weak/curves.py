@@ -1,0 +1,30 @@
+"""The short lists in a run's record from which figures are drawn. Each is rounded, because results are committed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from suite.weak.metrics import Scored, first_reaching
+
+# Even in the logarithm, since a good classifier's whole curve lies at small background efficiencies.
+ROC_POINTS = torch.logspace(-4, 0, 33, dtype=torch.float64)
+QUARTILES = torch.tensor([0.25, 0.5, 0.75], dtype=torch.float64)
+
+
+def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
+    return values.double().round(decimals=decimals).tolist()
+
+
+def roc_band(replicas: Sequence[Scored]) -> dict[str, Any]:
+    """The quartiles over replicas of the signal efficiency, at fixed background efficiencies."""
+    signal = torch.stack([one.roc.signal[first_reaching(one.roc.background, ROC_POINTS)] for one in replicas])
+    return {"background": rounded(ROC_POINTS, 6), "signal": rounded(signal.quantile(QUARTILES, dim=0))}
+
+
+def background_spectra(replicas: Sequence[Scored]) -> dict[str, Any]:
+    """The shapes in z of the background that passes and fails the loose cut, summed over replicas."""
+    spectra = torch.stack([torch.stack(one.background_spectra(one.loose_cut())) for one in replicas]).sum(dim=0)
+    passing, failing = rounded((spectra / spectra.sum(dim=1, keepdim=True)).nan_to_num())
+    return {"passing": passing, "failing": failing}

@@ -1,0 +1,1 @@
+"""Events, their bins, and the batches that are cut from them."""

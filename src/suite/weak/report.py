@@ -1,0 +1,169 @@
+"""This family's part of a report. A study's section appears whenever the runs hold its sweep."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from suite.core.record import Record
+from suite.core.report.groups import Group, distinguish, group_over_seeds, split_by
+from suite.core.report.section import Section
+from suite.weak import report_figures as draw
+from suite.weak.report_series import (
+    SORTING,
+    Series,
+    kind,
+    pooled,
+    quartiles,
+    series_along,
+    sorting,
+    sorting_text,
+)
+from suite.weak.report_tables import beta_cost_table, correlation_table, merit_table, summary_table
+
+BARS = "Points are medians over replicas, and bars their interquartile range. Curves over epochs are the first seed's."
+BETA, SHUFFLE, LEARNING_RATE = "method.beta", "method.shuffle_bins", "method.learning_rate"
+LONGEST_PRINTED_TABLE = 60
+
+
+def sections(records: list[Record]) -> list[Section]:
+    """Runs are compared only within one budget and one data set, which may be sorted in any way."""
+
+    def setup(group: Group) -> dict[str, object]:
+        return {
+            k: v for k, v in group.settings.items() if k == "budget" or (k.startswith("data.") and k not in SORTING)
+        }
+
+    setups = split_by(group_over_seeds(records), lambda group: json.dumps([setup(group), group.fingerprint]))
+    bare = [replace(groups[0], settings=setup(groups[0]), method_source="") for groups in setups.values()]
+    found = []
+    for groups, words in zip(setups.values(), distinguish(bare, ["budget"]), strict=True):
+        name = f"{groups[0].settings['data.name']}, {groups[0].settings['budget']} budget {words}".strip()
+        found += [replace(section, title=f"{section.title} ({name})") for section in _setup_sections(groups)]
+    return found
+
+
+def _setup_sections(groups: Sequence[Group]) -> list[Section]:
+    found = [
+        Section("Weak supervision", "", [summary_table(groups)], in_terminal=len(groups) <= LONGEST_PRINTED_TABLE),
+        Section("Figures of merit", "", [merit_table(groups)], in_terminal=False),
+    ]
+    scored = [group for group in groups if len(pooled(group, "auc"))]
+    if groups[0].settings.get("data.tuning"):
+        return found + _beta_choice(scored)
+    for study in (_signal_correlation, _background_correlation, _beta, _bin_order, _roc):
+        found += study(scored)
+    return found
+
+
+def _sorting_sweep(groups: Sequence[Group], wanted: Callable[[float, float], bool]) -> list[Series]:
+    return series_along((group for group in groups if wanted(*sorting(group))), *SORTING)
+
+
+def _first(lines: Sequence[Series], method: str) -> list[Group]:
+    return next((line.groups for line in lines if kind(line.groups[0]) == method), [])
+
+
+def _signal_correlation(groups: Sequence[Group]) -> list[Section]:
+    if not (lines := _sorting_sweep(groups, lambda signal, background: background == 0)):
+        return []
+    least_sorted = lines[0].groups[0]
+    figures = {
+        "fig1_features": draw.scatter_figure([least_sorted], "x1", "x2"),
+        "fig2_z": draw.spectrum_figure(least_sorted),
+    }
+    for name, method in (("fig3_wsc_training", "wsc"), ("fig4_fsc_training", "fsc")):
+        if runs := _first(lines, method):
+            figures[name] = draw.training_figure(_by_sorting(method.upper(), runs[:1]))
+    for name, metric in (("fig5_accuracy", "accuracy"), ("fig6_auc", "auc")):
+        figures[name] = draw.trend_figure({"": lines}, [metric], _correlation, xlabel="Signal correlation r(x1, z)")
+    if runs := _first(lines, "wsc"):
+        figures["fig7_wsc_training_by_correlation"] = draw.training_figure(_by_sorting("WSC", [runs[0], runs[-1]]))
+    table = correlation_table([group for line in lines for group in line.groups], "weak_table1", with_background=False)
+    text = f"Table I and Figures 1 to 7 of the report, whose Figure 6 shows AUC despite its caption. {BARS}"
+    return [Section("Signal correlation", text, [table], figures)]
+
+
+def _background_correlation(groups: Sequence[Group]) -> list[Section]:
+    if not (lines := _sorting_sweep(groups, lambda signal, background: background == signal)):
+        return []
+    metrics, ends = ["auc", "accuracy", "sculpting_loose"], [lines[0].groups[0], lines[0].groups[-1]]
+    figures = {
+        "background_sorting": draw.scatter_figure(ends, "x1", "z"),
+        "background_trends": draw.trend_figure({"": lines}, metrics, _correlation, xlabel="r(x1, z) of the signal"),
+        "background_spectra": draw.spectra_figure(lines),
+    }
+    if runs := _first(lines, "wsc"):
+        figures["background_wsc_training"] = draw.training_figure(_by_sorting("WSC", [runs[0], runs[-1]]))
+    table = correlation_table([group for line in lines for group in line.groups], "weak_sorting", with_background=True)
+    return [Section("Background correlation", f"Both classes are sorted by the same share. {BARS}", [table], figures)]
+
+
+def _beta(groups: Sequence[Group]) -> list[Section]:
+    if not (rows := _rows(groups, lambda members: series_along(members, BETA))):
+        return []
+    # Evenly spaced, because a logarithmic axis has no place for beta 0.
+    betas = sorted({group.settings[BETA] for lines in rows.values() for line in lines for group in line.groups})
+    figure = draw.trend_figure(
+        rows,
+        ["auc", "sculpting_loose", "sculpting"],
+        lambda group: betas.index(group.settings[BETA]),
+        xlabel="Beta",
+        xticks=range(len(betas)),
+        xticklabels=[f"{beta:g}" for beta in betas],
+    )
+    return [
+        Section(
+            "The adversary's weight",
+            f"Beta 0 is plain WSC. {BARS}",
+            [],
+            {"beta": figure},
+            in_terminal=False,
+        )
+    ]
+
+
+def _beta_choice(groups: Sequence[Group]) -> list[Section]:
+    lines = series_along((group for group in groups if not any(sorting(group))), BETA, fewest=2)
+    lines = [line for line in lines if line.groups[0].settings[BETA] == 0]
+    return [Section("The default beta", "", [beta_cost_table(lines)])] if lines else []
+
+
+def _bin_order(groups: Sequence[Group]) -> list[Section]:
+    if not (pairs := series_along(groups, SHUFFLE, fewest=2)):
+        return []
+    ordered, shuffled = max((pair.groups for pair in pairs), key=lambda pair: quartiles(pair[1], "auc")[1])
+    rate = f"learning rate {shuffled.settings[LEARNING_RATE]:g}"
+    figures = {"order_training": draw.training_figure({f"Shuffled, {rate}": shuffled, f"Ordered, {rate}": ordered})}
+    paired = [group for pair in pairs for group in pair.groups]
+    if rows := _rows(paired, lambda members: series_along(members, LEARNING_RATE)):
+        figures["order"] = draw.trend_figure(
+            rows, ["auc", "accuracy"], lambda group: group.settings[LEARNING_RATE], xlabel="Learning rate", xscale="log"
+        )
+    text = f"{BARS} They are shown where shuffling has its best AUC."
+    return [Section("Shuffled against ordered bins", text, [], figures, in_terminal=False)]
+
+
+def _roc(groups: Sequence[Group]) -> list[Section]:
+    """Only the least and the most sorted data, and only where each method was run in one way."""
+    rows = _rows(groups, lambda members: series_along(members, fewest=1))
+    plain = [title for title, lines in rows.items() if len({kind(line.groups[0]) for line in lines}) == len(lines)]
+    if not plain:
+        return []
+    figure = draw.roc_figure({title: rows[title] for title in (plain[0], plain[-1])})
+    text = "The first seed's median over replicas, in its interquartile band."
+    return [Section("ROC curves", text, [], {"roc": figure}, in_terminal=False)]
+
+
+def _rows(groups: Sequence[Group], find: Callable[[list[Group]], list[Series]]) -> dict[str, list[Series]]:
+    """What `find` finds at each sorting, from the least sorted on."""
+    found = {sorting_text(*shares): find(members) for shares, members in sorted(split_by(groups, sorting).items())}
+    return {title: lines for title, lines in found.items() if lines}
+
+
+def _by_sorting(method: str, groups: Sequence[Group]) -> dict[str, Group]:
+    return {f"{method}, {sorting_text(*sorting(group))}": group for group in groups}
+
+
+def _correlation(group: Group) -> float:
+    values = [record.facts["signal_correlation"] or 0.0 for record in group.finished]
+    return sum(values) / len(values)

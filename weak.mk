@@ -1,0 +1,33 @@
+# The weak-supervision studies. Each runs into $(RUNS)/NAME and reports into $(RUNS)/NAME/report.
+.PHONY: weak-correlation weak-background weak-beta weak-order weak-table1 weak-whole-bins
+.PHONY: weak-tune weak-beta-tuning
+
+# $(call weak_study,BUDGET) runs the study that is named like the target.
+define weak_study
+$(SWEEP) study=$@ budget=$(1) paths.runs=$(RUNS)/$@ $(ARGS)
+$(REPORT) $(RUNS)/$@ -o $(RUNS)/$@/report
+endef
+
+weak-correlation: $(INSTALLED) ## FSC, WSC and both adversaries against signal correlation (Figures 1 to 7)
+	$(call weak_study,$(BUDGET))
+
+weak-background: $(INSTALLED) ## The same with the background correlated too
+	$(call weak_study,$(BUDGET))
+
+weak-beta: $(INSTALLED) ## AUC and sculpting against the adversary's weight
+	$(call weak_study,$(BUDGET))
+
+weak-order: $(INSTALLED) ## WSC with shuffled against ordered bins
+	$(call weak_study,$(BUDGET))
+
+weak-table1: $(INSTALLED) ## The toy's signal correlations over five seeds (Table I)
+	$(call weak_study,$(BUDGET))
+
+weak-whole-bins: $(INSTALLED) ## The ends of the correlation studies, always at the paper budget
+	$(call weak_study,paper)
+
+weak-tune: $(INSTALLED) ## Search the learning rates of FSC and WSC
+	$(call weak_study,$(BUDGET))
+
+weak-beta-tuning: $(INSTALLED) ## Find the largest beta that costs each adversary under 0.002 AUC
+	$(call weak_study,$(BUDGET))
