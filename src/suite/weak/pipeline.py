@@ -40,7 +40,8 @@ def train_and_evaluate(job: Job) -> Findings:
         raise SuiteError("The trainer's settings left no training step.")
 
     merit = _evaluate(method.classifier, held_out)
-    figures = merit.compute()
+    # torchmetrics drops the axis of a single replica.
+    figures = {name: values.reshape(-1) for name, values in merit.compute().items()}
     replicas = merit.replicas()
     defined = {name: values for name, values in figures.items() if values.isfinite().all()}
     side = "val" if data.tuning else "test"
@@ -50,7 +51,7 @@ def train_and_evaluate(job: Job) -> Findings:
         "roc": roc_band(replicas),
         "spectra": background_spectra(replicas),
     }
-    title = f"{job.config['method']['name']} on {facts['data']}, {len(replicas)} replicas"
+    title = f"{job.config['method']['name']} on {facts['data']}, replicas={len(replicas)}"
     panels = {name: [name] for name in history[0] if name.startswith("train/")}
     panels["Accuracy over replicas"] = [name for name in history[0] if name.startswith(ACCURACY_CURVE)]
     return Findings(

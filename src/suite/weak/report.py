@@ -9,6 +9,7 @@ from suite.core.report.groups import Group, distinguish, group_over_seeds, split
 from suite.core.report.section import Section
 from suite.weak import report_figures as draw
 from suite.weak.report_series import (
+    FEWEST_POINTS,
     SORTING,
     Series,
     kind,
@@ -23,6 +24,7 @@ from suite.weak.report_tables import beta_cost_table, correlation_table, merit_t
 BARS = "Points are medians over replicas, and bars their interquartile range. Curves over epochs are the first seed's."
 BETA, SHUFFLE, LEARNING_RATE = "method.beta", "method.shuffle_bins", "method.learning_rate"
 LONGEST_PRINTED_TABLE = 60
+CLOSE_AUC = 0.002
 
 
 def sections(records: list[Record]) -> list[Section]:
@@ -99,7 +101,7 @@ def _background_correlation(groups: Sequence[Group]) -> list[Section]:
 
 
 def _beta(groups: Sequence[Group]) -> list[Section]:
-    if not (rows := _rows(groups, lambda members: series_along(members, BETA))):
+    if not (rows := _rows(groups, BETA)):
         return []
     # Evenly spaced, because a logarithmic axis has no place for beta 0.
     betas = sorted({group.settings[BETA] for lines in rows.values() for line in lines for group in line.groups})
@@ -111,15 +113,11 @@ def _beta(groups: Sequence[Group]) -> list[Section]:
         xticks=range(len(betas)),
         xticklabels=[f"{beta:g}" for beta in betas],
     )
-    return [
-        Section(
-            "The adversary's weight",
-            f"Beta 0 is plain WSC. {BARS}",
-            [],
-            {"beta": figure},
-            in_terminal=False,
-        )
-    ]
+    text = (
+        f"Beta 0 is plain WSC. {BARS} At eS = 50% a good classifier passes so few background events that their "
+        "sculpting is mostly noise: judge by eB = 10%."
+    )
+    return [Section("The adversary's weight", text, [], {"beta": figure}, in_terminal=False)]
 
 
 def _beta_choice(groups: Sequence[Group]) -> list[Section]:
@@ -134,8 +132,13 @@ def _bin_order(groups: Sequence[Group]) -> list[Section]:
     ordered, shuffled = max((pair.groups for pair in pairs), key=lambda pair: quartiles(pair[1], "auc")[1])
     rate = f"learning rate {shuffled.settings[LEARNING_RATE]:g}"
     figures = {"order_training": draw.training_figure({f"Shuffled, {rate}": shuffled, f"Ordered, {rate}": ordered})}
-    paired = [group for pair in pairs for group in pair.groups]
-    if rows := _rows(paired, lambda members: series_along(members, LEARNING_RATE)):
+    rows: dict[str, list[Series]] = {}
+    best = quartiles(shuffled, "auc")[1]
+    # A rate that is far too small would otherwise flatten every difference between the good ones.
+    for suffix, least in (("", 0), (", near the best AUC", best - CLOSE_AUC)):
+        shown = [group for pair in pairs if quartiles(pair.groups[1], "auc")[1] >= least for group in pair.groups]
+        rows |= {title + suffix: lines for title, lines in _rows(shown, LEARNING_RATE).items()}
+    if rows:
         figures["order"] = draw.trend_figure(
             rows, ["auc", "accuracy"], lambda group: group.settings[LEARNING_RATE], xlabel="Learning rate", xscale="log"
         )
@@ -145,7 +148,7 @@ def _bin_order(groups: Sequence[Group]) -> list[Section]:
 
 def _roc(groups: Sequence[Group]) -> list[Section]:
     """Only the least and the most sorted data, and only where each method was run in one way."""
-    rows = _rows(groups, lambda members: series_along(members, fewest=1))
+    rows = _rows(groups, fewest=1)
     plain = [title for title, lines in rows.items() if len({kind(line.groups[0]) for line in lines}) == len(lines)]
     if not plain:
         return []
@@ -154,9 +157,10 @@ def _roc(groups: Sequence[Group]) -> list[Section]:
     return [Section("ROC curves", text, [], {"roc": figure}, in_terminal=False)]
 
 
-def _rows(groups: Sequence[Group], find: Callable[[list[Group]], list[Series]]) -> dict[str, list[Series]]:
-    """What `find` finds at each sorting, from the least sorted on."""
-    found = {sorting_text(*shares): find(members) for shares, members in sorted(split_by(groups, sorting).items())}
+def _rows(groups: Sequence[Group], *keys: str, fewest: int = FEWEST_POINTS) -> dict[str, list[Series]]:
+    """The series along `keys` at each sorting, from the least sorted on."""
+    by_sorting = sorted(split_by(groups, sorting).items())
+    found = {sorting_text(*shares): series_along(members, *keys, fewest=fewest) for shares, members in by_sorting}
     return {title: lines for title, lines in found.items() if lines}
 
 

@@ -14,8 +14,8 @@ from suite.weak.report_series import Series, curve, quartiles, rank, sorting, so
 AXIS_LABELS = {
     "auc": "AUC",
     "accuracy": "Final accuracy",
-    "sculpting": "Sculpting at 50% signal efficiency (bits)",
-    "sculpting_loose": "Sculpting, top tenth of background (bits)",
+    "sculpting": "Sculpting at eS = 50% (bits)",
+    "sculpting_loose": "Sculpting at eB = 10% (bits)",
 }
 MARKERS = "osD^vP*X"
 CLASSES = {"background": COLOURS[0], "signal": COLOURS[1]}
