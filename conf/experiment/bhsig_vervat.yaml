@@ -1,4 +1,9 @@
 # @package _global_
+# Tuned by suite.tune: best of 6 trials, val/auc 0.9762.
 defaults:
-  - override /data: bhsig
-  - override /method: vervat
+- override /data: bhsig
+- override /method: vervat
+method:
+  learning_rate: 0.0005
+  alpha: 0.0894
+  epsilon: 1

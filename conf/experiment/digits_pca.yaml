@@ -1,4 +1,8 @@
 # @package _global_
+# Tuned by suite.tune: best of 6 trials, val/auc 0.8671.
 defaults:
-  - override /data: digits
-  - override /method: pca
+- override /data: digits
+- override /method: pca
+method:
+  components: 64
+  whitening: 0

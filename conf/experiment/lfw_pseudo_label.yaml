@@ -1,4 +1,8 @@
 # @package _global_
+# Tuned by suite.tune: best of 6 trials, val/auc 0.8183.
 defaults:
-  - override /data: lfw
-  - override /method: pseudo_label
+- override /data: lfw
+- override /method: pseudo_label
+method:
+  learning_rate: 0.000707
+  confident_share: 0.125

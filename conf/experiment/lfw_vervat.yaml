@@ -1,4 +1,9 @@
 # @package _global_
+# Tuned by suite.tune: best of 6 trials, val/auc 0.8325.
 defaults:
-  - override /data: lfw
-  - override /method: vervat
+- override /data: lfw
+- override /method: vervat
+method:
+  learning_rate: 0.0005
+  alpha: 0.0894
+  epsilon: 1

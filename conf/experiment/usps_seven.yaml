@@ -1,4 +1,8 @@
 # @package _global_
+# Tuned by suite.tune: best of 6 trials, val/auc 0.9264.
 defaults:
-  - override /data: usps
-  - override /method: seven
+- override /data: usps
+- override /method: seven
+method:
+  learning_rate: 0.00141
+  alpha: 0.281
