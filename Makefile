@@ -38,6 +38,7 @@ format: $(INSTALLED) ## Format the code
 
 demo: $(INSTALLED) ## Train VerVAT, its control and a toy weak classifier; nothing is downloaded
 	@$(BIN)/python -m suite.run study=demo paths.runs=$(RUNS)/demo
+	@$(BIN)/python -m suite.run experiment=toy_wsc budget=quick paths.runs=$(RUNS)/demo
 	@$(REPORT) $(RUNS)/demo -o $(RUNS)/demo/report
 
 bench: $(INSTALLED) ## Time the suite beside textbook versions; ARGS=vervat runs one benchmark
