@@ -32,7 +32,7 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${paths.runs}/.sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
+    dir: ${expand_user:${paths.runs}}/.sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
     subdir: .
   output_subdir: null
   job:
@@ -48,7 +48,7 @@ hydra:
         python -m suite.run experiment=NAME [key=value ...]       one run
         python -m suite.run -m experiment=A,B seed=0,1,2          a sweep
         python -m suite.run study=NAME [key=value ...]            a packaged sweep
-        python -m suite.run experiment=NAME --cfg job             show a run's settings
+        python -m suite.run experiment=NAME --cfg job             show all of a run's settings
         python -m suite.run --config-dir DIR ...                  add your own configs and methods
         python -m suite.report RUNS_DIR -o OUT_DIR                tables and figures
 

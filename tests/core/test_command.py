@@ -19,7 +19,11 @@ import pytest
         (["experiment=digits_vervat", "column=most"], "columns.most"),
         (["experiment=digits_vervat", "method=seven"], "Use experiment=digits_seven"),
         (["experiment=digits_vervat", "seed=0,1"], "--multirun"),
-        (["experiment=digits_vervat", "paths.runs=my runs (2)"], "quote"),
+        (["experiment=digits_vervat", "data.labeled=résumé"], "quote"),
+        (["experiment=digits_vervat", "+sed=3"], "Did you mean 'seed'?"),
+        (["experiment=digits_vervat", "~seed"], "cannot be deleted"),
+        (["experiment=digits_vervat", "paths.runs="], "should name a folder"),
+        (["-m", "experiment=digits_vervat", "paths.runs=a,b"], "one paths.runs"),
         (["data=toy", "method=vervat"], "not one of the weak methods"),
         (["-m", "study=demo,tune"], "one study at a time"),
         (["experiment=digits_vervat", "data.labeled=5000"], "there are 1348 training pairs"),
@@ -28,7 +32,7 @@ import pytest
 def test_a_mistake_gives_a_few_lines_and_a_non_zero_exit(command, arguments, message):
     result = command("suite.run", *arguments)
     assert result.returncode == 1
-    assert message in result.stderr and "Traceback" not in result.stderr
+    assert result.stderr.startswith("Error: ") and message in result.stderr
     assert len(result.stderr.splitlines()) <= 6
 
 
@@ -48,10 +52,17 @@ def test_a_users_config_that_hydra_would_ignore_is_refused(command, tmp_path, fi
 
 
 def test_a_run_prints_a_short_summary_and_no_library_noise(command, tmp_path):
-    result = command("suite.run", "experiment=digits_vervat", "trainer.max_epochs=1", "paths.runs='my runs (2)'")
+    result = command(
+        "suite.run",
+        "experiment=digits_vervat",
+        "trainer.max_epochs=1",
+        "paths.runs=~/mes résultats (2)",
+        HOME=str(tmp_path / "home"),
+    )
     assert (result.returncode, result.stderr) == (0, "")
     assert "Test accuracy" in result.stdout and len(result.stdout.splitlines()) <= 10
-    assert [path.name for path in tmp_path.iterdir()] == ["my runs (2)"]
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert list(tmp_path.glob("home/mes résultats (2)/*/*/result.json"))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

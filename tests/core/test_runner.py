@@ -4,6 +4,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import h5py
 import pytest
 from filelock import FileLock
 
@@ -50,9 +51,15 @@ def test_only_settings_that_affect_the_result_name_a_run(train, attempt, tmp_pat
     assert len({folder, *(train(*NETWORK, other)[0] for other in others)}) == 6
 
 
-def test_the_datas_content_names_a_run_and_its_place_does_not(train, attempt, write_usps, tmp_path):
-    import h5py
+def test_a_number_spelled_in_two_ways_is_one_run(train, attempt):
+    toy = ["experiment=toy_wsc", "data.events=2000", "replicas=1", "trainer.max_epochs=1"]
+    _, record = train(*toy, "data.signal_sorted=0.0")
+    skipped = attempt(*toy, "data.signal_sorted=0")
+    assert (skipped.status, skipped.summary) == ("skipped", record.summary)
+    assert record.summary
 
+
+def test_the_datas_content_names_a_run_and_its_place_does_not(train, attempt, write_usps, tmp_path):
     run = ["experiment=usps_pca", "data.download=false"]
     write_usps(tmp_path / "here/usps")
     folder, _ = train(*run, f"paths.data='{tmp_path}/here'")

@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 from hydra.utils import get_class
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from suite.core.errors import SuiteError, explain, suggest
+from suite.core.errors import SettingError, SuiteError, explain, suggest
 
 Share = Annotated[float, Field(ge=0, le=1)]
 OpenShare = Annotated[float, Field(gt=0, lt=1)]
@@ -35,7 +36,7 @@ def build(key: str, section: Mapping[str, Any], **supplied: Any) -> Any:
         if name in RESERVED_KEYS:
             continue
         if name not in annotations:
-            raise SuiteError(f"{target.__name__} has no option {key}.{name}.{suggest(name, annotations)}")
+            raise SettingError(f"{target.__name__} has no option {key}.{name}.{suggest(name, annotations)}")
         arguments[name] = checked(f"{key}.{name}", value, annotations[name])
     return target(**arguments)
 
@@ -43,10 +44,11 @@ def build(key: str, section: Mapping[str, Any], **supplied: Any) -> Any:
 def checked(key: str, value: Any, annotation: Any) -> Any:
     try:
         adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
-        return adapter.validate_python(value)
+        valid = adapter.validate_python(value)
     except ValidationError as error:
         wanted = ", or ".join(dict.fromkeys(p["msg"].removeprefix("Input ") for p in error.errors()))
-        raise SuiteError(f"{key}={value} is not valid: it {wanted}.") from error
+        raise SettingError(f"{key}={value} is not valid: it {wanted}.") from error
+    return valid.expanduser() if isinstance(valid, Path) else valid
 
 
 @cache

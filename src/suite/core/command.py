@@ -13,11 +13,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from suite.core.arguments import for_hydra
 from suite.core.composition import plain_config
 from suite.core.errors import Interrupted, SuiteError, explain, raise_on_signals, suggest
 from suite.core.files import write_text
 from suite.core.outcome import Outcome
-from suite.core.sweep import SweepMonitor, leave_values_to_jobs, post_outcome
+from suite.core.sweep import SweepMonitor, post_outcome
 
 
 def main() -> None:
@@ -26,7 +27,7 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     status: int | str | None = 0
     try:
-        sys.argv[1:] = leave_values_to_jobs(sys.argv[1:])
+        sys.argv[1:] = for_hydra(sys.argv[1:])
         hydra.main("pkg://suite.conf", "config", version_base="1.3")(job)()
     except Interrupted as stop:
         without = " without `overwrite`" if any(word.startswith("overwrite=") for word in sys.argv) else ""
@@ -50,8 +51,12 @@ def job(config: DictConfig) -> None:
     assert isinstance(hydra_config, DictConfig)
     if hydra_config.mode == RunMode.MULTIRUN:
         _sweep_job(config, hydra_config)
-    else:
+        return
+    try:
         _single_run(config, hydra_config)
+    except (SuiteError, OSError) as error:
+        # Hydra would put a line of its own before an Exception.
+        sys.exit(f"Error: {explain(error)}")
 
 
 def _single_run(config: DictConfig, hydra_config: DictConfig) -> None:
@@ -92,12 +97,12 @@ def explain_config_error(error: Exception) -> str:
         return f"There is no {group} '{name}'.{suggest(name, error.options) or ' `--help` lists them.'}"
     if isinstance(error, OverrideParseException):
         return (
-            f"Cannot read '{error.override}'. Write key=value, and quote a value that holds spaces, commas or "
-            "brackets twice, as in \"paths.runs='my runs (2)'\"."
+            f"Cannot read '{error.override}'. Write key=value, and quote a value that holds commas, brackets or "
+            "accents twice, as in \"logger.group='résumé (2)'\"."
         )
     if unknown := re.match(r"Could not override '([^']+)'", message):
         key = unknown[1]
-        return f"There is no setting '{key}' for this run.{suggest(key, _known_keys() - {key})}"
+        return f"There is no setting '{key}' for this data and method.{suggest(key, _known_keys() - {key})}"
     if isinstance(error.__cause__, OmegaConfBaseException):
         message += f"\n{str(error.__cause__).splitlines()[0]}"
     return message.partition("\n\nConfig search path")[0]

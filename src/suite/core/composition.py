@@ -1,5 +1,6 @@
 """From Hydra's composed config to plain values, refusing the mistakes that Hydra passes in silence."""
 
+import re
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +10,7 @@ from hydra import compose, initialize_config_module
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from suite.core.errors import SuiteError
+from suite.core.errors import SuiteError, suggest
 from suite.core.search import apply_trial
 
 
@@ -33,20 +34,33 @@ def plain_config(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
     use_config_folders(hydra)
     refuse_unapplied(config, choices)
     _refuse_mixture(config, choices)
+    keys = [override.partition("=")[0] for override in hydra.overrides.task]
+    for key in keys:
+        if re.fullmatch(r"\+\w+", key) and key[1:] not in choices:
+            raise SuiteError(f"Nothing would read {key}.{suggest(key[1:], set(map(str, config)) - {key[1:]})}")
     try:
-        apply_trial(config, fixed=[override.split("=")[0].lstrip("+") for override in hydra.overrides.task])
+        apply_trial(config, fixed=[key.lstrip("+") for key in keys])
         plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except OmegaConfBaseException as error:
         raise SuiteError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
     for group in ("data", "method", "logger"):
         plain[group]["name"] = choices[group]
     plain["experiment"], plain["study"] = choices.get("experiment"), choices.get("study")
-    plain["paths"] = {name: str(path) for name, path in plain["paths"].items()}
+    plain["paths"]["runs"] = runs_folder(plain["paths"]["runs"])
     _require_whole_number("seed", plain["seed"], 0)
     _require_whole_number("trainer.max_epochs", plain["trainer"]["max_epochs"], 1)
     if not isinstance(plain["overwrite"], bool):
         raise SuiteError(f"overwrite={plain['overwrite']} is not valid: it should be true or false.")
     return plain
+
+
+def runs_folder(value: Any) -> str:
+    if value in (None, ""):
+        raise SuiteError("paths.runs is empty, and should name a folder.")
+    folder = Path(str(value)).expanduser()
+    if folder.is_file():
+        raise SuiteError(f"paths.runs={value} is a file, and should name a folder.")
+    return str(folder)
 
 
 def use_config_folders(hydra: DictConfig) -> None:

@@ -10,6 +10,10 @@ class SuiteError(Exception):
     """A problem whose message tells the user the cause. It is shown without a traceback."""
 
 
+class SettingError(SuiteError):
+    """A value that no run could have. Reports list such a run as failed, and give it no cell."""
+
+
 class Interrupted(SystemExit):
     """Ctrl-C or SIGTERM. Not an `Exception`, so that it ends a whole sweep and not only one job."""
 

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
-from suite.core.errors import SuiteError
+from suite.core.errors import SettingError, SuiteError
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 # Lightning's names, long and short, of the formats that keep the weights in float32.
@@ -65,7 +65,9 @@ def choose_precision(precision: Any, device: torch.device) -> str:
     if precision == "auto":
         return "bf16-mixed" if has_bfloat16(device) else "32-true"
     if str(precision) not in PRECISIONS:
-        raise SuiteError(f"trainer.precision={precision} is not supported: use auto, 32-true, bf16-mixed or 16-mixed.")
+        raise SettingError(
+            f"trainer.precision={precision} is not supported: use auto, 32-true, bf16-mixed or 16-mixed."
+        )
     return PRECISIONS[str(precision)]
 
 

@@ -58,6 +58,8 @@ def code_version() -> str:
 
 def folder_name(settings: Mapping[str, Any], label: str, suffix: str) -> Path:
     experiment = f"{settings['data.name']}_{settings['method.name']}"
+    # 0 and 0.0 are one setting, and so one folder.
+    label = re.sub(r"(?<=\d)\.0(?!\d)", "", label)
     run = "_".join(filter(None, [settings["budget"], label, f"seed{settings['seed']}", suffix]))
     return Path(*(re.sub(r"[^\w.+-]+", "-", part) for part in (experiment, run)))
 

@@ -29,6 +29,7 @@ class Record:
     replicas: dict[str, list[float]] = field(default_factory=dict)  # metric -> each network's value
     curves: dict[str, Any] = field(default_factory=dict)  # short (nested) lists that a report draws
     facts: dict[str, Any] = field(default_factory=dict)  # about the data and the fitted model
+    summary: list[tuple[str, str]] = field(default_factory=list)  # as printed, and printed again when skipped
     seconds: float = 0.0
     hardware: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from suite.core import hardware, identity
 from suite.core.build import build, target_class
 from suite.core.data import DataSet
-from suite.core.errors import SuiteError, explain
+from suite.core.errors import SettingError, SuiteError, explain
 from suite.core.files import atomic, write_text
 from suite.core.job import Findings, Job
 from suite.core.outcome import Outcome
@@ -84,8 +84,7 @@ def _skip_if_finished(record: Record, folder: Path) -> Outcome | None:
     except SuiteError as error:
         raise SuiteError(f"{error} To replace it, add overwrite=true.") from error
     other = "" if earlier.code == record.code else f" by version {earlier.code} (this is {record.code})"
-    summary = [(name, f"{value:.4f}") for name, value in earlier.metrics.items()]
-    return Outcome("skipped", str(folder), f"already finished{other}", summary)
+    return Outcome("skipped", str(folder), f"already finished{other}", earlier.summary)
 
 
 def _lock(folder: Path) -> Any:
@@ -134,6 +133,7 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) 
             replicas=findings.replicas,
             curves=findings.curves,
             facts=findings.facts,
+            summary=findings.summary,
             seconds=round(progress.earlier_seconds + time.perf_counter() - started, 2),
             hardware={**hardware.describe_hardware(device), "precision": precision},
             versions=hardware.library_versions(),
@@ -170,6 +170,7 @@ def _fail(record: Record, folder: Path, error: Exception) -> Outcome:
     with suppress(OSError):
         write_text(folder / TRACEBACK, "".join(traceback.format_exception(error)))
         if not (folder / RESULT).exists():
-            replace(record, status="failed", error=explain(error)).write(folder)
+            facts = {"invalid_setting": True} if isinstance(error, SettingError) else {}
+            replace(record, status="failed", error=explain(error), facts=facts).write(folder)
     unexpected = "" if isinstance(error, SuiteError | OSError) else f"\nThe traceback is in {folder / TRACEBACK}"
     return Outcome("failed", str(folder), explain(error) + unexpected)

@@ -9,7 +9,6 @@ import threading
 import time
 from collections import Counter
 from dataclasses import asdict
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,33 +18,12 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 from tqdm import tqdm
 
-from suite.core.composition import refuse_unapplied, use_config_folders
+from suite.core.composition import refuse_unapplied, runs_folder, use_config_folders
 from suite.core.errors import SuiteError
 from suite.core.files import write_json
 from suite.core.outcome import Outcome
 
 POLL_SECONDS = 0.3
-
-
-def leave_values_to_jobs(arguments: list[str]) -> list[str]:
-    """Turn a sweep's fixed values into sweeps over one value.
-
-    Hydra first composes a sweep's own config without the swept groups, and would refuse the `data.labeled` in
-    `-m experiment=a,b data.labeled=40` as unknown. It leaves swept keys out of that config.
-    """
-    if not any(argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments):
-        return arguments
-    parser = OverridesParser.create()
-
-    def deferred(argument: str) -> str:
-        key, _, value = argument.partition("=")
-        name = key.lstrip("+")
-        for_the_sweep = name.startswith(("-", "~", "hydra", "paths.")) or (files("suite.conf") / name).is_dir()
-        if not value or for_the_sweep or parser.parse_overrides([argument])[0].is_sweep_override():
-            return argument
-        return f"{key}=choice({value})"
-
-    return [deferred(argument) for argument in arguments]
 
 
 def post_outcome(sweep_dir: Path, number: int, overrides: list[str], outcome: Outcome) -> None:
@@ -78,12 +56,14 @@ class SweepMonitor:
         }
         if sizes.get("study", 1) > 1:
             raise SuiteError("Run one study at a time: Hydra drops the sweep of a study that is itself swept.")
+        if sizes.get("paths.runs", 1) > 1:
+            raise SuiteError("A sweep has one paths.runs. If its name holds a comma, quote it: \"paths.runs='a,b'\".")
         if empty := [key for key, size in sizes.items() if size == 0]:
             raise SuiteError(f"The sweep over {empty[0]} has no values.")
         self.swept = {key for key, size in sizes.items() if size > 1}
         self.total = math.prod(sizes.values())
         self.folder = Path(config.hydra.sweep.dir)
-        self.runs = config.paths.runs
+        self.runs = runs_folder(config.paths.runs)
         self.jobs: dict[str, tuple[str, Outcome]] = {}
         self.started = time.perf_counter()
         self.stop = threading.Event()

@@ -20,7 +20,7 @@ from lightning.pytorch.utilities.exceptions import SIGTERMException
 from tqdm import tqdm
 
 from suite.core.data import derived_seed
-from suite.core.errors import Interrupted, SuiteError
+from suite.core.errors import Interrupted, SettingError, SuiteError
 from suite.core.files import atomic
 from suite.core.identity import code_version
 from suite.core.method import Method
@@ -155,4 +155,4 @@ def _trainer(options: Mapping[str, Any], device: torch.device, progress: Progres
     try:
         return Trainer(**{"enable_model_summary": False, "num_sanity_val_steps": 0, **options, **ours})
     except (MisconfigurationException, TypeError, ValueError) as error:
-        raise SuiteError(f"The trainer's settings are not valid: {error}") from error
+        raise SettingError(f"The trainer's settings are not valid: {error}") from error

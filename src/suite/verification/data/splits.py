@@ -13,7 +13,7 @@ from numpy.random import Generator
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from suite.core.errors import SuiteError
+from suite.core.errors import SettingError, SuiteError
 from suite.verification.data.pairing import in_couples, pair_up
 from suite.verification.data.pairs import LabeledPairs, Split, TrainingSplit
 from suite.verification.threshold import can_use_unlabeled
@@ -40,7 +40,7 @@ class Protocol:
         count = available if self.labeled == "all" else self.labeled
         if not FEWEST_LABELED <= count <= available:
             outside = "" if self.fold is None else f" outside validation fold {self.fold}"
-            raise SuiteError(
+            raise SettingError(
                 f"data.labeled={self.labeled} is impossible: there are {available} training pairs{outside}, "
                 f"and a run needs at least {FEWEST_LABELED} labelled ones."
             )

@@ -1,0 +1,47 @@
+"""Rewriting the command line, so that Hydra takes what a user plainly means."""
+
+from importlib.resources import files
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import OverrideParseException
+
+from suite.core.errors import SuiteError
+
+PATH_KEYS = ("paths.", "data.root")
+
+
+def for_hydra(arguments: list[str]) -> list[str]:
+    if deleted := [word for word in arguments if word.startswith("~") and word[1:2].isalpha()]:
+        raise SuiteError(f"{deleted[0]}: a setting cannot be deleted. Give it another value, or null.")
+    arguments = [_quoted_path(argument) for argument in arguments]
+    is_sweep = any(argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments)
+    return [_left_to_the_jobs(argument) for argument in arguments] if is_sweep else arguments
+
+
+def _quoted_path(argument: str) -> str:
+    """Hydra's grammar has no accents, brackets or ~ outside quotes."""
+    if argument.startswith(PATH_KEYS):
+        try:
+            OverridesParser.create().parse_overrides([argument])
+        except OverrideParseException:
+            key, _, value = argument.partition("=")
+            return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    return argument
+
+
+def _left_to_the_jobs(argument: str) -> str:
+    """Turn a sweep's fixed value into a sweep over one value.
+
+    Hydra first composes a sweep's own config without the swept groups, and would refuse the `data.labeled` in
+    `-m experiment=a,b data.labeled=40` as unknown. It leaves swept keys out of that config.
+    """
+    key, _, value = argument.partition("=")
+    name = key.lstrip("+")
+    if not value or name.startswith(("-", "hydra", "paths.")) or (files("suite.conf") / name).is_dir():
+        return argument
+    (override,) = OverridesParser.create().parse_overrides([argument])
+    if override.is_sweep_override():
+        return argument
+    # choice() takes no null, but it takes an interpolation that gives one.
+    return f"{key}=choice({'${oc.decode:null}' if override.value() is None else value})"
