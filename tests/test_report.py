@@ -107,3 +107,21 @@ def test_the_page_stands_alone_in_a_browser_and_shows_users_text_as_text(report,
     page = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
     assert (page["title"], page["images"], page["overflow"]) == ("Results", [True], False)
     assert {HOSTILE, "80.0 (1) [78.2]", "failed"} <= set(page["cells"])
+
+
+def test_a_mistyped_run_is_listed_and_kept_and_enters_no_table(report, tmp_path):
+    refused = {"status": "failed", "error": "not valid", "facts": {"invalid_setting": True}}
+    weak = make_record("wsc", data="toy", changes={"family": "weak", "data.signal_sorted": "O.9"}, **refused)
+    mistyped = [make_record(labeled="al", **refused), trial(1, "O.3", None, **refused), weak]
+    printed = report([make_record(), trial(0, 0.1, 0.8), *mistyped])
+    assert "2 finished, 3 failed." in printed and "usps_vervat 2" in printed and "toy_wsc 1" in printed
+    page, table = ((tmp_path / "out" / name).read_text(encoding="utf-8") for name in ("report.md", "results.csv"))
+    assert not re.search(r"\bal pairs|O\.3|O\.9|Weak supervision", page) and "0.8000 (1) best" in page
+    assert all(record.run in table for record in mistyped)
+
+
+def test_mistyped_runs_alone_give_only_their_list(report, tmp_path):
+    refused = {"status": "failed", "error": "not valid", "facts": {"invalid_setting": True}}
+    report([make_record(labeled="al", **refused), trial(1, "O.3", None, **refused)])
+    page = (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+    assert re.findall(r"## (.*)", page) == ["Runs", "Tuning"] and "No trial has valid settings." in page

@@ -66,15 +66,23 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     return parts
 
 
+def with_valid_settings(records: Iterable[Record]) -> list[Record]:
+    """A mistyped value is listed among the failed runs, and must not become a row or a column."""
+    return [record for record in records if not record.facts.get("invalid_setting")]
+
+
 def group_over_seeds(records: Iterable[Record]) -> list[Group]:
-    """In an order that does not depend on that of `records`. A seed that is met twice counts once."""
+    """In an order that does not depend on that of `records`. A seed that is met twice counts once.
+
+    A run whose settings were refused joins no group.
+    """
 
     def shared(record: Record) -> tuple[str, str, str]:
         settings = {key: value for key, value in record.settings.items() if key != "seed"}
         return json.dumps(settings, sort_keys=True), record.fingerprint, record.method_source
 
     groups = []
-    for (settings, fingerprint, source), members in sorted(split_by(records, shared).items()):
+    for (settings, fingerprint, source), members in sorted(split_by(with_valid_settings(records), shared).items()):
         seeds = split_by(members, lambda record: record.settings["seed"])
         groups.append(Group(json.loads(settings), fingerprint, source, [preferred(seeds[s]) for s in sorted(seeds)]))
     return groups
