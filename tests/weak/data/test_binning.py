@@ -57,3 +57,19 @@ def test_shuffling_gives_each_epoch_another_order(events_in):
 def test_whole_mixed_steps_share_out_all_events(events_in):
     steps = mixed_rows(events_in((5, 6), (7, 1)), "all", 3)
     assert len(steps) == 3 and sorted(torch.cat(steps).tolist()) == list(range(19))
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_an_epoch_is_drawn_before_its_first_step_and_as_if_step_by_step(shuffle):
+    sizes = [9, 2, 30, 4, 17]
+    _, events = binned([(2 * number, True, 1.0) for number, size in enumerate(sizes) for _ in range(size)])
+    torch.manual_seed(0)
+    expected = []
+    for number in torch.randperm(5).tolist() if shuffle else range(5):
+        positions = torch.randint(sizes[number], (4,)) if sizes[number] > 4 else torch.arange(sizes[number])
+        expected.append((sum(sizes[:number]) + positions).tolist())
+    at_the_end = torch.get_rng_state()
+
+    torch.manual_seed(0)
+    for batch, rows in zip(bin_epochs(events, 4, shuffle), expected, strict=True):
+        assert batch.features[:, 0].tolist() == rows and torch.equal(torch.get_rng_state(), at_the_end)

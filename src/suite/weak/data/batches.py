@@ -47,11 +47,19 @@ def bin_epochs(events: BinnedEvents, batch_events: BatchEvents, shuffle: bool) -
     members = events.bins.argsort(stable=True).split(events.bins.bincount()[occupied].tolist())
     fractions, sizes = events.fractions[occupied], events.bin_shares()[occupied] * len(occupied)
 
+    def samples(order: list[int]) -> dict[int, Tensor]:
+        """Bin -> positions among its members. They reach the device in one copy, since each copy waits for it."""
+        if batch_events == "all":
+            return {}
+        large = [index for index in order if len(members[index]) > batch_events]
+        drawn = [torch.randint(len(members[index]), (batch_events,)) for index in large]
+        return dict(zip(large, torch.stack(drawn).to(events.bins.device), strict=True)) if large else {}
+
     def batches() -> Iterator[BinBatch]:
-        for index in torch.randperm(len(members)).tolist() if shuffle else range(len(members)):
-            rows = members[index]
-            if batch_events != "all" and len(rows) > batch_events:
-                rows = rows[torch.randint(len(rows), (batch_events,)).to(rows.device)]
+        order = torch.randperm(len(members)).tolist() if shuffle else list(range(len(members)))
+        sampled = samples(order)
+        for index in order:
+            rows = members[index][sampled[index]] if index in sampled else members[index]
             yield BinBatch(*take(events, rows), fractions[index], sizes[index])
 
     return Epochs(batches, len(members))
