@@ -1,6 +1,12 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
 import torch
 from torch import nn
 
+from suite.core.errors import SuiteError
 from suite.weak.networks import Classifier, ReplicaNetwork
 
 
@@ -26,3 +32,29 @@ def test_scaling_makes_units_irrelevant_and_survives_a_constant_feature():
         classifier.fit_scaling(events)
         scores.append(classifier(events))
     torch.testing.assert_close(*scores)
+
+
+def test_arrays_lists_frames_and_other_number_types_score_like_a_tensor():
+    classifier, events = Classifier(["a", "b"], [50], 2), [[0, 1], [2, 3], [4, -5]]
+    expected, backwards = classifier(torch.tensor(events).float()), np.array(events[::-1], dtype=float)[::-1]
+    frame = pd.DataFrame(events, columns=["a", "b"])
+    for given in (events, backwards, frame, torch.tensor(events), torch.tensor(events).double()):
+        assert torch.equal(classifier(given), expected)
+
+
+@pytest.mark.parametrize(
+    ("events", "given"),
+    [
+        (torch.tensor([[0.0], [2.4]]), "the shape [2, 1]"),
+        ([0.0, 2.4], "the shape [2]"),
+        (np.zeros((4, 3)), "the shape [4, 3]"),
+        ([[0, 1], [2]], "no table of numbers"),
+        (pd.DataFrame({"b": [0], "a": [1]}), "the columns ['b', 'a']"),
+    ],
+)
+def test_other_columns_than_the_features_are_refused(events, given):
+    classifier = Classifier(["a", "b"], [50], 2)
+    message = f"takes [events, 2] with the columns ['a', 'b'], and was given {given}"
+    for call in (classifier, classifier.scores, classifier.logits):
+        with pytest.raises(SuiteError, match=re.escape(message)):
+            call(events)

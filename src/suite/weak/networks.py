@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from suite.core.errors import SuiteError
 from suite.core.saved_model import Portable
 
 # Hidden activations of one pass. On a CPU, more than about this many fall out of the core's cache.
@@ -71,14 +74,33 @@ class Classifier(Portable):
         self.centre.copy_(centre)
         self.scale.copy_(torch.where(spread > 0, spread, 1))
 
-    def logits(self, features: Tensor) -> Tensor:
+    def logits(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events]. Rank by these: in float32 the sigmoid merges confident scores."""
-        return self.network(((features - self.centre) / self.scale).T[None])[:, 0]
+        return self.network(((self._events(features) - self.centre) / self.scale).T[None])[:, 0]
 
-    def scores(self, features: Tensor) -> Tensor:
+    def scores(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events], in 0..1."""
         return self.logits(features).sigmoid()
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor | ArrayLike) -> Tensor:
         """Each event's score, as the mean over the replicas."""
         return self.scores(features).mean(dim=0)
+
+    def _events(self, features: Tensor | ArrayLike) -> Tensor:
+        """A training batch passes through without a copy."""
+        if not isinstance(features, Tensor):
+            # A data frame names its columns, and another order would give wrong scores in silence.
+            if (names := list(getattr(features, "columns", self.feature_names))) != self.feature_names:
+                raise self._refusal(f"the columns {names}")
+            try:
+                features = torch.from_numpy(np.array(features, dtype=np.float64))
+            except (TypeError, ValueError) as error:
+                raise self._refusal(f"no table of numbers ({error})") from error
+        # The scaling would broadcast a single column over all features.
+        if features.ndim != 2 or features.shape[1] != len(self.feature_names):
+            raise self._refusal(f"the shape {list(features.shape)}")
+        return features.to(self.centre)
+
+    def _refusal(self, given: str) -> SuiteError:
+        shape = f"[events, {len(self.feature_names)}]"
+        return SuiteError(f"The model takes {shape} with the columns {self.feature_names}, and was given {given}.")
