@@ -1,14 +1,17 @@
 import statistics
+from pathlib import Path
 
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import suite
 from suite.core.errors import SuiteError
-from suite.core.record import NOT_ENOUGH_DATA
+from suite.core.record import NOT_ENOUGH_DATA, PENDING, read_record
 from suite.core.tracking import Tracker
 from suite.weak.dashboard import PANELS
 from suite.weak.data.toy import Toy
+from suite.weak.pipeline import new_classifier
 
 SHORT = ["data.events=3000", "replicas=2", "trainer.max_epochs=2"]
 
@@ -48,9 +51,28 @@ def test_each_form_of_the_adversary_brings_its_own_beta(configure):
     assert by_option | {"name": "conditional_wsc"} == by_name
 
 
-def test_too_few_events_leave_a_figure_unavailable_and_the_run_finished(train):
-    _, record = train("experiment=toy_wsc", "data.events=20", "replicas=2")
-    assert record.unavailable["test/sculpting_loose"] == NOT_ENOUGH_DATA and "test/auc" in record.metrics
+def test_a_figure_needs_ten_held_out_events_of_each_class(train):
+    few, enough = (train("experiment=toy_wsc", *SHORT, f"data.events={events}")[1] for events in (450, 500))
+    assert not few.metrics and few.unavailable["test/auc"] == NOT_ENOUGH_DATA
+    assert few.summary[-1] == [
+        "Test AUC",
+        "not enough data: 9 signal and 36 background events, and each class needs 10",
+    ]
+    assert "test/auc" in enough.metrics
+
+
+def test_epoch_zero_is_the_accuracy_of_the_untrained_networks(train):
+    _, record = train("experiment=toy_wsc", *SHORT)
+    split = Toy(events=3000).split
+    torch.manual_seed(0)
+    right = (new_classifier(record.config, split).logits(split.held_out.features) > 0) == split.held_out.labels
+    assert record.curves["untrained_accuracy"] == pytest.approx(right.double().mean(dim=1).tolist(), abs=1e-4)
+
+
+def test_an_encoder_option_that_nothing_reads_is_an_invalid_setting(attempt):
+    outcome = attempt("experiment=toy_wsc", *SHORT, "+encoder.dropout=0.5")
+    assert outcome.message == "The classifier has no option encoder.dropout."
+    assert read_record(Path(outcome.folder) / PENDING).facts == {"invalid_setting": True}
 
 
 def test_mixed_precision_and_clipping_by_value_train(train):

@@ -6,11 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from suite.weak.metrics import Scored, first_reaching
+from suite.weak.metrics import Scored, first_reaching, quartiles
 
 # Even in the logarithm, since a good classifier's whole curve lies at small background efficiencies.
 ROC_POINTS = torch.logspace(-4, 0, 33, dtype=torch.float64)
-QUARTILES = torch.tensor([0.25, 0.5, 0.75], dtype=torch.float64)
 
 
 def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
@@ -20,7 +19,7 @@ def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
 def roc_band(replicas: Sequence[Scored]) -> dict[str, Any]:
     """The quartiles over replicas of the signal efficiency, at fixed background efficiencies."""
     signal = torch.stack([one.roc.signal[first_reaching(one.roc.background, ROC_POINTS)] for one in replicas])
-    return {"background": rounded(ROC_POINTS, 6), "signal": rounded(signal.quantile(QUARTILES, dim=0))}
+    return {"background": rounded(ROC_POINTS, 6), "signal": rounded(quartiles(signal))}
 
 
 def background_spectra(replicas: Sequence[Scored]) -> dict[str, Any]:

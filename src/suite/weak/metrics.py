@@ -13,6 +13,8 @@ from suite.weak.data.events import histogram
 SIGNAL_EFFICIENCY = 0.5
 # A good classifier passes only a handful of background events at that cut, too few for a histogram of z.
 LOOSE_BACKGROUND_EFFICIENCY = 0.1
+# With fewer held-out events of either class, a run gives no figure of merit.
+FEWEST_A_CLASS = 10
 # Sums of weights round, and must not step over a cut that meets an efficiency exactly.
 ROUNDING = 1e-12
 
@@ -49,6 +51,11 @@ def jensen_shannon(first: Tensor, second: Tensor) -> Tensor:
     shapes = shapes / shapes.sum(dim=1, keepdim=True)
     entropy = torch.special.entr(shapes.mean(dim=0)).sum() - torch.special.entr(shapes).sum() / 2
     return (entropy / entropy.new_tensor(2).log()).clamp(min=0)
+
+
+def quartiles(values: Tensor) -> Tensor:
+    """Over the replicas, from [replicas, ...] to [3, ...]."""
+    return values.quantile(values.new_tensor([0.25, 0.5, 0.75]), dim=0)
 
 
 def accuracy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:

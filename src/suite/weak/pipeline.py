@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, StrictInt
 from torch import Tensor
 
 from suite.core.build import build, checked
-from suite.core.errors import SuiteError
+from suite.core.errors import SettingError, SuiteError, suggest
 from suite.core.job import Findings, Job
 from suite.core.plotting import learning_curves
 from suite.core.record import NOT_ENOUGH_DATA
@@ -17,8 +17,9 @@ from suite.weak.data.base import EventData, Split
 from suite.weak.data.events import LabeledEvents
 from suite.weak.figures import performance_figure
 from suite.weak.methods.base import ReplicaMethod
-from suite.weak.metrics import FiguresOfMerit, accuracy
+from suite.weak.metrics import FEWEST_A_CLASS, FiguresOfMerit, accuracy, quartiles
 from suite.weak.networks import Classifier
+from suite.weak.summary import spread, summary
 
 ACCURACY_CURVE = "held_out/accuracy"
 
@@ -35,6 +36,7 @@ def train_and_evaluate(job: Job) -> Findings:
         # A method sees the figures that come back, and never the held-out events.
         monitor=partial(_held_out_accuracy, held_out),
     )
+    untrained = _held_out_accuracy(held_out, method.classifier.to(job.device))[ACCURACY_CURVE]
     history = job.fit(method)
     if not history:
         raise SuiteError("The trainer's settings left no training step.")
@@ -43,11 +45,13 @@ def train_and_evaluate(job: Job) -> Findings:
     # torchmetrics drops the axis of a single replica.
     figures = {name: values.reshape(-1) for name, values in merit.compute().items()}
     replicas = merit.replicas()
-    defined = {name: values for name, values in figures.items() if values.isfinite().all()}
+    enough = min(int(held_out.labels.sum()), int((~held_out.labels).sum())) >= FEWEST_A_CLASS
+    defined = {name: values for name, values in figures.items() if enough and values.isfinite().all()}
     side = "val" if data.tuning else "test"
     facts: dict[str, Any] = data.facts() | {"uses_labels": method.uses_labels}
     curves = {
         "accuracy": rounded(torch.stack(method.monitored[ACCURACY_CURVE], dim=1)),
+        "untrained_accuracy": rounded(untrained),
         "roc": roc_band(replicas),
         "spectra": background_spectra(replicas),
     }
@@ -56,9 +60,9 @@ def train_and_evaluate(job: Job) -> Findings:
     panels["Accuracy over replicas"] = [name for name in history[0] if name.startswith(ACCURACY_CURVE)]
     return Findings(
         model=method.classifier,
-        headline=f"{side} AUC {_spread(defined.get('auc'), '.4f')}",
-        summary=_summary(title, facts, defined, side),
-        metrics={f"{side}/{name}": values.quantile(0.5).item() for name, values in defined.items()},
+        headline=f"{side} AUC {spread(defined.get('auc'), '.4f')}",
+        summary=summary(title, facts, defined, side),
+        metrics={f"{side}/{name}": quartiles(values)[1].item() for name, values in defined.items()},
         unavailable={f"{side}/{name}": NOT_ENOUGH_DATA for name in figures if name not in defined},
         replicas={f"{side}/{name}": rounded(values, 6) for name, values in defined.items()},
         # Nothing is drawn from a tuning run, and there are many of them.
@@ -66,14 +70,17 @@ def train_and_evaluate(job: Job) -> Findings:
         facts=facts,
         figures={
             "learning_curves": learning_curves(history, panels),
-            "performance": performance_figure(curves, facts["edges"], title),
+            "performance": performance_figure(curves, facts, title),
         },
     )
 
 
 def new_classifier(config: dict[str, Any], split: Split) -> Classifier:
     replicas = checked("replicas", config["replicas"], Annotated[StrictInt, Field(ge=1)])
-    hidden = checked("encoder.hidden", config["encoder"]["hidden"], list[PositiveInt])
+    encoder = checked("encoder", config.get("encoder"), dict[str, Any])
+    if unknown := sorted(encoder.keys() - {"hidden"}):
+        raise SettingError(f"The classifier has no option encoder.{unknown[0]}.{suggest(unknown[0], ['hidden'])}")
+    hidden = checked("encoder.hidden", encoder.get("hidden"), list[PositiveInt])
     classifier = Classifier(split.feature_names, hidden, replicas)
     classifier.fit_scaling(split.training.features)
     return classifier
@@ -92,28 +99,3 @@ def _evaluate(classifier: Classifier, events: LabeledEvents) -> FiguresOfMerit:
     merit = FiguresOfMerit(len(events.fractions))
     merit.update(logits, events.labels.cpu(), events.weights.cpu(), events.bins.cpu())
     return merit
-
-
-def _spread(values: Tensor | None, form: str) -> str:
-    if values is None:
-        return NOT_ENOUGH_DATA
-    low, median, high = (format(values.quantile(share).item(), form) for share in (0.25, 0.5, 0.75))
-    return median if low == high else f"{median} (quartiles {low} to {high})"
-
-
-def _summary(title: str, facts: dict[str, Any], figures: dict[str, Tensor], side: str) -> list[tuple[str, str]]:
-    def shown(name: str, form: str) -> str:
-        return _spread(figures.get(name), form)
-
-    passing = figures["background_passing"].quantile(0.5)
-    known = "event labels" if facts["uses_labels"] else f"the fractions of {facts['occupied_bins']} bins"
-    return [
-        ("Run", title),
-        ("Events", f"{facts['training_events']:,} for training, with {known}; {facts['held_out_events']:,} {side}"),
-        (f"{side.capitalize()} AUC", shown("auc", ".4f")),
-        ("Accuracy", shown("accuracy", ".2%")),
-        ("Rejection", f"{shown('rejection', '.0f')} at 50% signal efficiency, from {passing:.0f} background events"),
-        ("Best eS/sqrt(eB)", shown("significance_improvement", ".1f")),
-        ("Sculpting, bits", f"{shown('sculpting', '.3f')} among those events"),
-        ("", f"{shown('sculpting_loose', '.3f')} in the top tenth of the background"),
-    ]

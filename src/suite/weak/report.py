@@ -1,10 +1,12 @@
 """This family's part of a report. A study's section appears whenever the runs hold its sweep."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from suite.core.record import Record
+from suite.core.report import paired
 from suite.core.report.groups import Group, distinguish, group_over_seeds, split_by
 from suite.core.report.section import Section
 from suite.weak import report_figures as draw
@@ -12,6 +14,7 @@ from suite.weak.report_series import (
     FEWEST_POINTS,
     SORTING,
     Series,
+    has_a_place,
     kind,
     pooled,
     quartiles,
@@ -19,7 +22,7 @@ from suite.weak.report_series import (
     sorting,
     sorting_text,
 )
-from suite.weak.report_tables import beta_cost_table, correlation_table, merit_table, summary_table
+from suite.weak.report_tables import beta_cost_table, correlation_table, difference_table, merit_table, summary_table
 
 BARS = "Points are medians over replicas, and bars their interquartile range. Curves over epochs are the first seed's."
 BETA, SHUFFLE, LEARNING_RATE = "method.beta", "method.shuffle_bins", "method.learning_rate"
@@ -29,26 +32,45 @@ CLOSE_AUC = 0.002
 
 def sections(records: list[Record]) -> list[Section]:
     """Runs are compared only within one budget and one data set, which may be sorted in any way."""
+    setups = _named_setups([group for group in group_over_seeds(records) if has_a_place(group)])
+    found = [(name, section) for name, groups in setups for section in _setup_sections(groups)]
+    drawn = Counter(key for _, section in found for key in section.figures)
+    return [
+        replace(
+            section,
+            title=f"{section.title} ({name})",
+            figures={key if drawn[key] == 1 else f"{key}_{name}": figure for key, figure in section.figures.items()},
+        )
+        for name, section in found
+    ]
 
-    def setup(group: Group) -> dict[str, object]:
-        return {
-            k: v for k, v in group.settings.items() if k == "budget" or (k.startswith("data.") and k not in SORTING)
-        }
 
-    setups = split_by(group_over_seeds(records), lambda group: json.dumps([setup(group), group.fingerprint]))
-    bare = [replace(groups[0], settings=setup(groups[0]), method_source="") for groups in setups.values()]
+def _named_setups(groups: Sequence[Group]) -> list[tuple[str, list[Group]]]:
+    """A name holds only what sets its setup apart, and the data's hash only where no setting does."""
+
+    def setup(group: Group) -> Group:
+        kept = {k: v for k, v in group.settings.items() if k.startswith("data.") and k not in SORTING}
+        return Group(kept, "", "", [])
+
     found = []
-    for groups, words in zip(setups.values(), distinguish(bare, ["budget"]), strict=True):
-        name = f"{groups[0].settings['data.name']}, {groups[0].settings['budget']} budget {words}".strip()
-        found += [replace(section, title=f"{section.title} ({name})") for section in _setup_sections(groups)]
+    for name, alike in split_by(groups, lambda g: f"{g.settings['data.name']}, {g.settings['budget']} budget").items():
+        setups = list(split_by(alike, lambda group: json.dumps(setup(group).settings)).values())
+        for members, words in zip(setups, distinguish([setup(members[0]) for members in setups]), strict=True):
+            versions = split_by(members, lambda group: group.fingerprint)
+            hashes = distinguish([Group({}, fingerprint, "", []) for fingerprint in versions])
+            for version, data_hash in zip(versions.values(), hashes, strict=True):
+                found.append((", ".join(filter(None, [name, words, data_hash])), version))
     return found
 
 
 def _setup_sections(groups: Sequence[Group]) -> list[Section]:
-    found = [
-        Section("Weak supervision", "", [summary_table(groups)], in_terminal=len(groups) <= LONGEST_PRINTED_TABLE),
-        Section("Figures of merit", "", [merit_table(groups)], in_terminal=False),
-    ]
+    printed = len(groups) <= LONGEST_PRINTED_TABLE
+    found = [Section("Weak supervision", "", [summary_table(groups)], in_terminal=printed)]
+    if (differences := difference_table(groups)).rows:
+        # With one seed, this would double the printed report and give no verdict.
+        several_seeds = any(len(group.finished) > 1 for group in groups)
+        found.append(Section("Against WSC", paired.LEGEND, [differences], in_terminal=printed and several_seeds))
+    found.append(Section("Figures of merit", "", [merit_table(groups)], in_terminal=False))
     scored = [group for group in groups if len(pooled(group, "auc"))]
     if groups[0].settings.get("data.tuning"):
         return found + _beta_choice(scored)
@@ -61,8 +83,9 @@ def _sorting_sweep(groups: Sequence[Group], wanted: Callable[[float, float], boo
     return series_along((group for group in groups if wanted(*sorting(group))), *SORTING)
 
 
-def _first(lines: Sequence[Series], method: str) -> list[Group]:
-    return next((line.groups for line in lines if kind(line.groups[0]) == method), [])
+def _first(lines: Sequence[Series], method: str) -> Series | None:
+    """Where the method was run in several ways, the label says which this is."""
+    return next((line for line in lines if kind(line.groups[0]) == method), None)
 
 
 def _signal_correlation(groups: Sequence[Group]) -> list[Section]:
@@ -73,13 +96,16 @@ def _signal_correlation(groups: Sequence[Group]) -> list[Section]:
         "fig1_features": draw.scatter_figure([least_sorted], "x1", "x2"),
         "fig2_z": draw.spectrum_figure(least_sorted),
     }
-    for name, method in (("fig3_wsc_training", "wsc"), ("fig4_fsc_training", "fsc")):
-        if runs := _first(lines, method):
-            figures[name] = draw.training_figure(_by_sorting(method.upper(), runs[:1]))
-    for name, metric in (("fig5_accuracy", "accuracy"), ("fig6_auc", "auc")):
-        figures[name] = draw.trend_figure({"": lines}, [metric], _correlation, xlabel="Signal correlation r(x1, z)")
-    if runs := _first(lines, "wsc"):
-        figures["fig7_wsc_training_by_correlation"] = draw.training_figure(_by_sorting("WSC", [runs[0], runs[-1]]))
+    wsc, fsc = _first(lines, "wsc"), _first(lines, "fsc")
+    trained = {name: line for name, line in (("fig3_wsc_training", wsc), ("fig4_fsc_training", fsc)) if line}
+    for name, line in trained.items():
+        figures[name] = draw.training_figure(_by_sorting(line, 0), [other.groups[0] for other in trained.values()])
+    xlabel = "Signal correlation r(x1, z)"
+    figures["fig5_accuracy"] = draw.trend_figure({"": lines}, ["accuracy"], _correlation, xlabel=xlabel)
+    close = [line for line in lines if wsc and kind(line.groups[0]) in ("fsc", "wsc")]
+    figures["fig6_auc"] = draw.zoomed_figure(lines, close, "auc", _correlation, xlabel=xlabel)
+    if wsc:
+        figures["fig7_wsc_training_by_correlation"] = draw.training_figure(_by_sorting(wsc, 0, -1))
     table = correlation_table([group for line in lines for group in line.groups], "weak_table1", with_background=False)
     text = f"Table I and Figures 1 to 7 of the report, whose Figure 6 shows AUC despite its caption. {BARS}"
     return [Section("Signal correlation", text, [table], figures)]
@@ -94,8 +120,8 @@ def _background_correlation(groups: Sequence[Group]) -> list[Section]:
         "background_trends": draw.trend_figure({"": lines}, metrics, _correlation, xlabel="r(x1, z) of the signal"),
         "background_spectra": draw.spectra_figure(lines),
     }
-    if runs := _first(lines, "wsc"):
-        figures["background_wsc_training"] = draw.training_figure(_by_sorting("WSC", [runs[0], runs[-1]]))
+    if wsc := _first(lines, "wsc"):
+        figures["background_wsc_training"] = draw.training_figure(_by_sorting(wsc, 0, -1))
     table = correlation_table([group for line in lines for group in line.groups], "weak_sorting", with_background=True)
     return [Section("Background correlation", f"Both classes are sorted by the same share. {BARS}", [table], figures)]
 
@@ -164,8 +190,9 @@ def _rows(groups: Sequence[Group], *keys: str, fewest: int = FEWEST_POINTS) -> d
     return {title: lines for title, lines in found.items() if lines}
 
 
-def _by_sorting(method: str, groups: Sequence[Group]) -> dict[str, Group]:
-    return {f"{method}, {sorting_text(*sorting(group))}": group for group in groups}
+def _by_sorting(line: Series, *positions: int) -> dict[str, Group]:
+    groups = (line.groups[position] for position in positions)
+    return {f"{line.label}, {sorting_text(*sorting(group))}": group for group in groups}
 
 
 def _correlation(group: Group) -> float:

@@ -1,5 +1,6 @@
 """The figures of this family's report. Points are medians over replicas, and bars their interquartile range."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from suite.core.plotting import COLOURS, new_figure
 from suite.core.report.groups import Group
 from suite.weak.figures import draw_accuracies, draw_roc, draw_spectra
-from suite.weak.report_series import Series, curve, quartiles, rank, sorting, sorting_text
+from suite.weak.report_series import TITLES, Series, curve, kind, quartiles, rank, sorting, sorting_text
 
 AXIS_LABELS = {
     "auc": "AUC",
@@ -17,6 +18,8 @@ AXIS_LABELS = {
     "sculpting": "Sculpting at eS = 50% (bits)",
     "sculpting_loose": "Sculpting at eB = 10% (bits)",
 }
+BARS = "Medians over replicas, with interquartile bars"
+TITLE_WIDTH = 60
 MARKERS = "osD^vP*X"
 CLASSES = {"background": COLOURS[0], "signal": COLOURS[1]}
 
@@ -47,13 +50,30 @@ def spectrum_figure(group: Group) -> Figure:
     return figure
 
 
-def training_figure(groups: Mapping[str, Group]) -> Figure:
-    """Every replica's accuracy over the epochs, in one panel for each title."""
-    figure, panels = new_figure(len(groups))
-    for axes, (title, group) in zip(panels, groups.items(), strict=True):
-        draw_accuracies(axes, curve(group, "accuracy"), _colour(rank(group)))
+def training_figure(groups: Mapping[str, Group], alongside: Sequence[Group] = ()) -> Figure:
+    """Every replica's accuracy over the epochs, in one panel for each title, on a scale that fits `alongside` too.
+
+    One epoch does most of the learning, so the rise from the untrained networks gets a strip of its own below.
+    """
+    starts = [group.finished[0].curves.get("untrained_accuracy") for group in groups.values()]
+    figure, panels = new_figure(len(groups), 2, size=(4.4, 2.2)) if any(starts) else new_figure(len(groups))
+    limits = _limits([curve(group, "accuracy") for group in (*groups.values(), *alongside)])
+    for column, ((title, group), start) in enumerate(zip(groups.items(), starts, strict=True)):
+        axes, accuracies, colour = panels[column], curve(group, "accuracy"), _colour(rank(group))
+        draw_accuracies(axes, accuracies, colour)
+        axes.set(ylabel="Held-out accuracy", ylim=limits)
+        axes.legend(axes.lines[:1], ["Each line is a replica"], loc="lower right", frameon=False, fontsize=8)
         _title(axes, title)
-    _share_y(panels)
+        if any(starts):
+            strip = panels[len(groups) + column]
+            strip.get_gridspec().set_height_ratios([5, 2])
+            strip.sharex(axes)
+            draw_accuracies(strip, accuracies, colour, start)
+            strip.set(ylabel="Whole range", ylim=(0, 1.02))
+            note = "Epoch 0 is the untrained network" if start else "This run did not record epoch 0"
+            strip.text(0.98, 0.08, note, transform=strip.transAxes, ha="right", fontsize=8)
+    for axes in panels[-len(groups) :]:
+        axes.set_xlabel("Epoch")
     return figure
 
 
@@ -63,7 +83,15 @@ def roc_figure(conditions: Mapping[str, Sequence[Series]]) -> Figure:
     for axes, (title, lines) in zip(panels, conditions.items(), strict=True):
         for index, line in zip(_style_numbers(lines), lines, strict=True):
             dashes = ("-", "--", "-.", ":")[index % 4]
-            draw_roc(axes, curve(line.groups[0], "roc"), label=line.label, color=_colour(index), linestyle=dashes)
+            group = line.groups[0]
+            draw_roc(
+                axes,
+                curve(group, "roc"),
+                _background_events(group),
+                label=line.label,
+                color=_colour(index),
+                linestyle=dashes,
+            )
         _title(axes, title)
         axes.legend(frameon=False, fontsize=8, loc="lower right")
     return figure
@@ -104,8 +132,35 @@ def trend_figure(
         label: handle for axes in panels for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     columns = 2 if len(metrics) == 1 else 4
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8)
+    look = {"ncols": columns, "frameon": False, "fontsize": 8, "title_fontsize": 8}
+    figure.legend(entries.values(), entries, loc="outside lower center", title=BARS, **look)
     return figure
+
+
+def zoomed_figure(
+    lines: Sequence[Series], close: Sequence[Series], metric: str, position: Callable[[Group], float], **x_axis: Any
+) -> Figure:
+    """A trend, and beside it the same on the scale of the `close` series, unless those are none or all."""
+    if len(close) in (0, len(lines)):
+        return trend_figure({"": lines}, [metric], position, **x_axis)
+    figure = trend_figure({"": lines}, [metric, metric], position, **x_axis)
+    whole, zoomed = figure.axes
+    zoomed.set_ylim(_limits([quartiles(group, metric) for line in close for group in line.groups]))
+    _title(whole, "All methods")
+    _title(zoomed, f"Zoomed in on {' and '.join(dict.fromkeys(TITLES[kind(line.groups[0])] for line in close))}")
+    return figure
+
+
+def _limits(arrays: Sequence[Any]) -> tuple[float, float]:
+    low, high = min(map(np.min, arrays)), max(map(np.max, arrays))
+    margin = 0.08 * (high - low) or 0.01
+    return low - margin, high + margin
+
+
+def _background_events(group: Group) -> float:
+    """For a record that does not count them, the toy's settings give the number."""
+    by_share = group.fact("held_out_events") * (1 - group.settings.get("data.signal_share", 0))
+    return group.fact("held_out_background", by_share)
 
 
 def _style_numbers(lines: Sequence[Series]) -> Sequence[int]:
@@ -119,7 +174,7 @@ def _colour(index: int) -> str:
 
 
 def _title(axes: Any, text: str) -> None:
-    axes.set_title(text[:1].upper() + text[1:], fontsize=9)
+    axes.set_title(textwrap.fill(text[:1].upper() + text[1:], TITLE_WIDTH), fontsize=9)
 
 
 def _share_y(panels: Sequence[Any]) -> None:

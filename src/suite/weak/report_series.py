@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from suite.core.report.cells import is_number
 from suite.core.report.groups import Group, distinguish, split_by
 
 SIGNAL, BACKGROUND = SORTING = ("data.signal_sorted", "data.background_sorted")
@@ -27,10 +28,15 @@ class Series:
     groups: list[Group]
 
 
+def has_a_place(group: Group) -> bool:
+    """Rows are ordered and named by numbers, and a run can stop before its settings have been checked."""
+    return bool(group.finished) or all(is_number(group.settings.get(key, 0)) for key in (*SORTING, "replicas"))
+
+
 def kind(group: Group) -> str:
     """The method, or the form of its adversary, by whichever name that was run."""
     name = str(group.settings["method.name"])
-    return str(group.settings["method.adversary"]) if name in ("adversarial_wsc", "conditional_wsc") else name
+    return str(group.settings.get("method.adversary", name)) if name in ("adversarial_wsc", "conditional_wsc") else name
 
 
 def rank(group: Group) -> int:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from suite.core.report.groups import Group, split_by
+from suite.core.report.groups import Group, differing_keys, split_by
+from suite.core.report.paired import paired_difference
 from suite.core.report.table import Strong, Table
 from suite.weak.report_series import (
     SORTING,
     Series,
+    kind,
     labels,
     metric_key,
     pooled,
@@ -49,7 +51,7 @@ def summary_table(groups: Sequence[Group]) -> Table:
         [*start, _median(group, "auc", ".4f"), _mean(group, "auc"), _median(group, "accuracy", ".4f")]
         for start, group in _row_starts(groups)
     ]
-    header = ["Method", "Data", "Networks", "Median AUC", "Mean ± deviation", "Accuracy"]
+    header = ["Method", "Data", "Seeds", "Networks", "Median AUC", "Mean ± deviation", "Accuracy"]
     return Table("weak_auc", "AUC and median accuracy over the replicas of all seeds", header, rows)
 
 
@@ -58,13 +60,30 @@ def merit_table(groups: Sequence[Group]) -> Table:
         [*start, *(_median(group, name, form) for name, (_, form) in COLUMNS.items())]
         for start, group in _row_starts(groups)
     ]
-    header = ["Method", "Data", "Networks", *(title for title, _ in COLUMNS.values())]
+    header = ["Method", "Data", "Seeds", "Networks", *(title for title, _ in COLUMNS.values())]
     note = (
         "Rejection is 1/eB at 50% signal efficiency. Sculpting is the Jensen-Shannon divergence in z, in bits, between "
         "the background that passes and fails that cut; where only a few events pass, both are mostly noise. Loose "
         "sculpting cuts at the top tenth of the background."
     )
     return Table("weak_merit", "Figures of merit, as medians over the replicas of all seeds", header, rows, [note])
+
+
+def difference_table(groups: Sequence[Group]) -> Table:
+    starts = _row_starts(groups)
+    controls = [(start[0], group) for start, group in starts if kind(group) == "wsc"]
+    rows = []
+    for (label, data, *_), group in starts:
+        found = [
+            # Of several WSCs, the most alike, and then the hardest to beat.
+            (len(differing_keys([group, control])), difference.mean, name, difference.cell(scale=1, digits=5))
+            for name, control in controls
+            if kind(group) != "wsc" and (difference := paired_difference(group, control, metric_key(group, "auc")))
+        ]
+        if found:
+            rows.append([label, data, *min(found)[2:]])
+    title = "AUC minus that of WSC, from each seed's median over replicas"
+    return Table("weak_differences", title, ["Method", "Data", "Against", "Difference"], rows)
 
 
 def correlation_table(groups: Sequence[Group], name: str, with_background: bool) -> Table:
@@ -103,21 +122,22 @@ def _row_starts(groups: Sequence[Group]) -> list[tuple[list[str], Group]]:
 
     ordered = sorted(groups, key=order)
     return [
-        ([label, sorting_text(*sorting(group)), _networks(group)], group)
+        ([label, sorting_text(*sorting(group)), str(len(group.finished)), _networks(group)], group)
         for label, group in zip(labels(ordered, SORTING), ordered, strict=True)
     ]
 
 
 def _networks(group: Group) -> str:
     absent = split_by((record for record in group.records if record.status != "finished"), lambda record: record.status)
-    counts = [str(group.settings["replicas"] * len(group.finished))]
+    counts = [str(sum(record.settings["replicas"] for record in group.finished))]
     return ", ".join(counts + [f"{len(records)} {status}" for status, records in absent.items()])
 
 
 def _median(group: Group, name: str, form: str) -> str:
     if not len(pooled(group, name)):
         return group.cell(metric_key(group, name))
-    return format(quartiles(group, name)[1], form)
+    is_bound = name == "rejection" and quartiles(group, "background_passing")[1] < 1
+    return "at least " * bool(is_bound) + format(quartiles(group, name)[1], form)
 
 
 def _mean(group: Group, name: str) -> str:

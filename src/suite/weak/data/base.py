@@ -44,6 +44,7 @@ class EventData(DataSet):
             "data": self.title,
             "training_events": len(training.bins),
             "held_out_events": len(self.split.held_out.bins),
+            "held_out_background": int((~self.split.held_out.labels).sum()),
             "occupied_bins": len(training.occupied()),
             "edges": self.split.edges.tolist(),
             "fractions": training.fractions.double().round(decimals=4).tolist(),

@@ -11,6 +11,7 @@ from torch import Tensor
 from suite.core.data import Epochs
 from suite.core.method import Method
 from suite.weak.data.batches import BatchEvents
+from suite.weak.metrics import quartiles
 from suite.weak.networks import Classifier
 
 # Takes the classifier after an epoch, and returns each replica's value of some figures.
@@ -73,7 +74,7 @@ class ReplicaMethod(Method):
         point = super().finish_epoch()
         for name, values in (self.monitor(self.classifier) if self.monitor else {}).items():
             self.monitored.setdefault(name, []).append(values.cpu())
-            low, median, high = values.quantile(values.new_tensor([0.25, 0.5, 0.75])).tolist()
+            low, median, high = quartiles(values).tolist()
             point |= {name: median, f"{name}_q25": low, f"{name}_q75": high}
         return point
 
