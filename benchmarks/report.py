@@ -28,7 +28,7 @@ def measure() -> dict[str, float]:
         started = time.perf_counter()
         command = [sys.executable, "-m", "suite.report", str(runs), "-o", str(Path(scratch, "report"))]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return {"report_2000_runs_seconds": time.perf_counter() - started}
+        return {"a report over 2,000 runs: seconds": time.perf_counter() - started}
 
 
 def _records() -> Iterator[Record]:
