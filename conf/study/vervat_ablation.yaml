@@ -7,6 +7,6 @@ hydra:
       seed: 0,1,2
       experiment: usps_vervat
       column: second
-      method.alpha: 0.02,0.1,0.5
-      method.epsilon: 0.5,2,4
+      method.alpha: 0.02,0.2
+      method.epsilon: 0.5,2
       method.direction: adversarial,random

@@ -36,8 +36,11 @@ def test_the_same_seed_gives_the_same_result_and_another_seed_another(train):
 
 
 def test_gradients_can_be_clipped_under_mixed_precision(train):
-    mixed = [*RUN, "trainer.max_epochs=1", "trainer.precision=bf16-mixed"]
-    assert train(*mixed, "trainer.gradient_clip_val=1e-9")[1].metrics["test/auc"] < train(*mixed)[1].metrics["test/auc"]
+    mixed = [*RUN, "trainer.max_epochs=1", "trainer.precision=bf16-mixed", "method.weight_decay=0"]
+    folders = [train(*mixed, f"trainer.gradient_clip_val={limit}")[0] for limit in ("1e-15", "null")]
+    # Batch norm's scale starts at 1.
+    clipped, free = ((suite.load(folder).embedder.blocks[0].norm.weight - 1).abs().max() for folder in folders)
+    assert clipped < 1e-6 < 1e-3 < free
 
 
 def test_a_validation_run_reports_no_test_figure(train):
