@@ -76,3 +76,8 @@ def test_a_signal_ends_a_whole_sweep_with_a_non_zero_exit_and_keeps_the_checkpoi
     assert run.returncode == 128 + stop
     assert b"Repeat the command" in errors and b"Traceback" not in errors
     assert [len(list(tmp_path.rglob(name))) for name in ("last.ckpt", "pending.json", "result.json")] == [1, 1, 0]
+
+
+def test_one_setting_can_be_printed_as_the_makefile_does(command):
+    result = command("suite.run", "--cfg", "job", "--resolve", "--package", "paths.data", SUITE_DATA="/some/data")
+    assert result.stdout.strip() == "/some/data"

@@ -21,7 +21,7 @@ def for_hydra(arguments: list[str]) -> list[str]:
 
 def _quoted_path(argument: str) -> str:
     """Hydra's grammar has no accents, brackets or ~ outside quotes."""
-    if argument.startswith(PATH_KEYS):
+    if argument.startswith(PATH_KEYS) and "=" in argument:
         try:
             OverridesParser.create().parse_overrides([argument])
         except OverrideParseException:

@@ -39,6 +39,8 @@ class Ablation:
     def switch(self) -> str | None:
         """In a grid, a setting with two values, such as the perturbation's direction."""
         found = [key for key in self.keys if len(self.values(key)) == 2]
+        # A named choice is more of a switch than two points on a scale are.
+        found.sort(key=lambda key: isinstance(self.groups[0].settings.get(key), str))
         return found[-1] if found and self.centre is None else None
 
     @cached_property
