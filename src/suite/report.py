@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from suite.core.errors import SuiteError, explain
+from suite.core.errors import exit_on_error
 from suite.core.report.documents import terminal_text
 from suite.core.report.families import family_module
 from suite.core.report.groups import preferred, split_by
@@ -23,10 +23,8 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--entity", help="the W&B user or team (default: your own)")
     # Not every terminal has ± or the letters of a user's names.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
+    with exit_on_error():
         _report(parser.parse_args(argv))
-    except (SuiteError, OSError) as error:
-        sys.exit(f"Error: {explain(error)}")
 
 
 def _report(arguments: argparse.Namespace) -> None:

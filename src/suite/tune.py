@@ -1,10 +1,9 @@
 """Write each search's best values into experiment files: `python -m suite.tune RUNS_DIR -o conf/experiment`."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from suite.core.errors import SuiteError, explain
+from suite.core.errors import exit_on_error
 from suite.core.report.results import load_records
 from suite.core.tuned import best_trials, write_experiment
 
@@ -14,12 +13,10 @@ def main() -> None:
     parser.add_argument("inputs", nargs="+", type=Path, help="folders of runs, or results.csv files")
     parser.add_argument("-o", "--out", type=Path, required=True, help="the folder of experiment files")
     arguments = parser.parse_args()
-    try:
+    with exit_on_error():
         for best in best_trials(load_records(arguments.inputs)):
             path = write_experiment(best, arguments.out)
             print(f"{path}: {best.describe()}")
-    except (SuiteError, OSError) as error:
-        sys.exit(f"Error: {explain(error)}")
 
 
 if __name__ == "__main__":

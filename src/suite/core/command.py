@@ -15,7 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from suite.core.arguments import for_hydra
 from suite.core.composition import plain_config
-from suite.core.errors import Interrupted, SuiteError, explain, raise_on_signals, suggest
+from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain, raise_on_signals, suggest
 from suite.core.files import write_text
 from suite.core.outcome import Outcome
 from suite.core.sweep import SweepMonitor, post_outcome
@@ -52,11 +52,9 @@ def job(config: DictConfig) -> None:
     if hydra_config.mode == RunMode.MULTIRUN:
         _sweep_job(config, hydra_config)
         return
-    try:
+    # Hydra would put a line of its own before an Exception.
+    with exit_on_error():
         _single_run(config, hydra_config)
-    except (SuiteError, OSError) as error:
-        # Hydra would put a line of its own before an Exception.
-        sys.exit(f"Error: {explain(error)}")
 
 
 def _single_run(config: DictConfig, hydra_config: DictConfig) -> None:

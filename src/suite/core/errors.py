@@ -2,7 +2,9 @@
 
 import difflib
 import signal
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 
@@ -30,6 +32,15 @@ def raise_on_signals() -> None:
 
 def explain(error: BaseException) -> str:
     return str(error) if isinstance(error, SuiteError) else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End the command with the cause of an expected error, and no traceback."""
+    try:
+        yield
+    except (SuiteError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,6 +1,5 @@
 """What the methods that train a network share. A method adds its options and its `loss`."""
 
-import math
 from typing import Any, ClassVar
 
 import torch
@@ -9,7 +8,7 @@ from torch import Tensor
 
 from suite.core.build import OpenShare
 from suite.core.errors import SuiteError
-from suite.core.method import Method
+from suite.core.method import Method, cosine_decay
 from suite.verification.data.pairs import Batch
 from suite.verification.encoders import ConvEncoder
 from suite.verification.losses import pair_distances
@@ -49,15 +48,13 @@ class NetworkMethod(Method):
         return range(self.trainer.max_epochs)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
-        fused = not self.trainer.gradient_clip_val
-        return torch.optim.Adam(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=fused)
+        return self.adam(self.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay)
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         phase = self.phase()
         done = (self.current_epoch - phase.start + batch_idx / self.trainer.num_training_batches) / len(phase)
         for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.learning_rate * (1 + math.cos(math.pi * done)) / 2
+            group["lr"] = self.learning_rate * cosine_decay(done)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         loss = self.loss(batch)

@@ -1,6 +1,5 @@
 """What the methods share. A method adds its options, the batches of an epoch, and its `loss`."""
 
-import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -9,7 +8,7 @@ from pydantic import PositiveFloat
 from torch import Tensor
 
 from suite.core.data import Epochs
-from suite.core.method import Method
+from suite.core.method import Method, cosine_decay
 from suite.weak.data.batches import BatchEvents
 from suite.weak.metrics import quartiles
 from suite.weak.networks import Classifier
@@ -45,12 +44,11 @@ class ReplicaMethod(Method):
         return [{"params": self.classifier.parameters(), "initial_lr": self.learning_rate}]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        # Under mixed precision, Lightning cannot clip for a fused optimiser.
-        return torch.optim.Adam(self.parameter_groups(), fused=not self.trainer.gradient_clip_val)
+        return self.adam(self.parameter_groups())
 
     def on_train_epoch_start(self) -> None:
         assert self.trainer.max_epochs is not None
-        decay = (1 + math.cos(math.pi * self.current_epoch / self.trainer.max_epochs)) / 2
+        decay = cosine_decay(self.current_epoch / self.trainer.max_epochs)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = decay * group["initial_lr"]
 
