@@ -18,7 +18,8 @@ from suite.core import hardware, training
 from suite.core.build import build
 from suite.core.composition import compose_config
 from suite.core.tracking import Tracker
-from suite.verification.pipeline import distances_of, threshold_of
+from suite.verification.fitted import Fitted
+from suite.verification.fitting import distances_of, threshold_of
 
 # name -> overrides, seeds. The first is the paper's batch on the main data set; the second is long enough to converge.
 CASES = {
@@ -71,6 +72,6 @@ def contest(contestant: str, overrides: list[str]) -> tuple[float, float, float]
     seconds = time.perf_counter() - started
 
     embedder.to(device)
-    accepted = distances_of(embedder, split.evaluation, device) <= threshold_of(embedder, split, device)
+    accepted = distances_of(embedder, split.evaluation, device) <= threshold_of(Fitted(embedder), split, device)
     accuracy = (accepted == split.evaluation.same).float().mean().item()
     return seconds, accuracy, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9

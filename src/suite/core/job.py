@@ -1,15 +1,17 @@
 """The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import torch
+from lightning import LightningDataModule
 from matplotlib.figure import Figure
 
 from suite.core import training
 from suite.core.data import DataSet
 from suite.core.method import Method
 from suite.core.saved_model import Portable
+from suite.core.tracking import Tracker
 
 
 @dataclass
@@ -20,10 +22,15 @@ class Job:
     trainer_options: dict[str, Any]
     progress: training.Progress
 
-    def fit(self, method: Method) -> list[dict[str, float]]:
-        """Train `method` on the job's data, and return one point of its learning curves an epoch."""
-        training.fit(method, self.data, self.trainer_options, self.device, self.progress)
+    def fit(self, method: Method, data: LightningDataModule | None = None) -> list[dict[str, float]]:
+        """Train `method`, on the job's data by default, and return one point of its learning curves an epoch."""
+        training.fit(method, data or self.data, self.trainer_options, self.device, self.progress)
         return self.progress.history
+
+    def stage(self, name: str) -> Self:
+        """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing."""
+        checkpoint = self.progress.path.with_stem(name)
+        return replace(self, progress=training.Progress(self.progress.seed, checkpoint, Tracker()))
 
 
 @dataclass

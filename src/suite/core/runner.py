@@ -140,7 +140,8 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) 
         )
         # Last, because its presence says that everything else is whole.
         result.write(folder)
-        progress.path.unlink(missing_ok=True)
+        for checkpoint in folder.glob(f"*{progress.path.suffix}"):
+            checkpoint.unlink()
         tracker.log_result(result, figures)
         succeeded = True
     finally:

@@ -12,7 +12,7 @@ from suite.core.build import OpenShare
 from suite.core.data import DataSet, Epochs
 from suite.core.prepared import Arrays, Source, prepare, read_fingerprint, read_prepared
 from suite.verification.data.batches import epoch_batches, steps_per_epoch
-from suite.verification.data.pairs import Split
+from suite.verification.data.pairs import Split, Traits
 from suite.verification.data.splits import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
 from suite.verification.images import Preprocessing
 
@@ -40,11 +40,13 @@ class PairData(DataSet):
         fold: Annotated[int, Field(ge=0, lt=FOLDS)] | None = None,
         positive_share: OpenShare | None = None,
         batch_pairs: Annotated[int, Field(ge=2)] = 512,
+        mirror: bool = False,
     ) -> None:
         super().__init__()
         self.cache = cache
         self.protocol = Protocol(seed, labeled, fold, positive_share)
         self.batch_pairs = batch_pairs
+        self.mirror = mirror
 
     def locate(self) -> Source | None:
         raise NotImplementedError
@@ -69,7 +71,8 @@ class PairData(DataSet):
     @cached_property
     def split(self) -> Split:
         arrays, self.source_facts = read_prepared(self.prepared_file)
-        return build_split(self.plan(arrays), arrays, self.protocol)
+        traits = Traits(self.mirror, self.preprocessing.ink, self.unseen_identities)
+        return build_split(self.plan(arrays), arrays, self.protocol, traits)
 
     def fingerprint(self) -> str:
         return read_fingerprint(self.prepared_file)

@@ -13,6 +13,15 @@ def as_pixels(images: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
+class Traits:
+    """What a data set declares about its images."""
+
+    mirror: bool = False  # a mirror image has the same identity
+    ink: bool = False  # bright strokes on black
+    unseen_identities: bool = True  # the model will meet identities that it was not trained on
+
+
+@dataclass(frozen=True)
 class TrainingSplit:
     """All that a method may know. Images and pairs are in random order."""
 
@@ -21,6 +30,9 @@ class TrainingSplit:
     same: Tensor  # bool, one for each labelled pair
     unlabeled: Tensor  # [pairs, 2]
     positive_share: float | None  # as declared for the unlabelled pairs
+    traits: Traits = Traits()
+    # The rows that label-free work is fitted on, if not all. Splits with the same pool share that work.
+    pool: Tensor | None = None
 
     def to(self, device: torch.device) -> Self:
         tensors = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
@@ -43,6 +55,18 @@ class Split:
     held_out: LabeledPairs | None  # part of the label budget, kept for the threshold if unlabelled pairs cannot set it
     evaluation: LabeledPairs  # the test pairs, or a validation fold
     forgeries: LabeledPairs | None  # evaluation identities against skilled forgeries of them
+
+    def whole_budget(self) -> TrainingSplit:
+        """The training side with the held-out pairs put back, for a method that holds pairs out by itself."""
+        training, held_out = self.training, self.held_out
+        if held_out is None:
+            return training
+        return replace(
+            training,
+            images=torch.cat([training.images, held_out.images]),
+            labeled=torch.cat([training.labeled, held_out.pairs + len(training.images)]),
+            same=torch.cat([training.same, held_out.same]),
+        )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from suite.core.errors import SettingError, SuiteError
 from suite.verification.data.pairing import in_couples, pair_up
-from suite.verification.data.pairs import LabeledPairs, Split, TrainingSplit
+from suite.verification.data.pairs import LabeledPairs, Split, TrainingSplit, Traits
 from suite.verification.threshold import can_use_unlabeled
 
 FOLDS = 5
@@ -102,7 +102,7 @@ def plan_from_identities(
     )
 
 
-def build_split(plan: PairPlan, arrays: dict[str, np.ndarray], protocol: Protocol) -> Split:
+def build_split(plan: PairPlan, arrays: dict[str, np.ndarray], protocol: Protocol, traits: Traits = Traits()) -> Split:  # noqa: B008
     """Give each side its own images, so that nothing of the others can be reached from it."""
     images, identities = arrays["images"], arrays["identities"]
     rng = protocol.rng("order")
@@ -112,7 +112,7 @@ def build_split(plan: PairPlan, arrays: dict[str, np.ndarray], protocol: Protoco
     if same.all() or not same.any():
         raise SuiteError("The labelled training pairs are all of one kind. Raise data.labeled.")
     training = TrainingSplit(
-        own_images, renumbered[: len(labeled)], same, renumbered[len(labeled) :], protocol.positive_share
+        own_images, renumbered[: len(labeled)], same, renumbered[len(labeled) :], protocol.positive_share, traits
     )
 
     def apart(pairs: np.ndarray, genuine: bool = True) -> LabeledPairs:

@@ -1,0 +1,1 @@
+"""The parts of `fusion`: representations learnt without labels, and what combines them."""
