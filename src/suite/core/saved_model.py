@@ -2,6 +2,10 @@
 
 import json
 import pkgutil
+import re
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +37,7 @@ def save_model(model: Portable, folder: Path) -> None:
 
 
 def load_model(folder: Path) -> Portable:
-    path = folder / MODEL
+    path = folder.expanduser() / MODEL
     if not path.is_file():
         raise SuiteError(f"{folder} holds no {MODEL}: give the folder of one finished run.")
     try:
@@ -42,9 +46,12 @@ def load_model(folder: Path) -> Portable:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise SuiteError(f"{path} is damaged ({error}).") from error
-    require_format(description["format"], FORMAT, path)
-    model = _rebuild(description["module"])
-    model.load_state_dict(tensors)
+    try:
+        require_format(description["format"], FORMAT, path)
+        model = _rebuild(description["module"], path.parent.resolve())
+        model.load_state_dict(tensors)
+    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise SuiteError(f"{path} is damaged, or was saved by a newer version ({error}).") from error
     return model.eval().requires_grad_(False)
 
 
@@ -57,11 +64,35 @@ def _blueprint(module: Portable) -> dict[str, Any]:
     }
 
 
-def _rebuild(blueprint: dict[str, Any]) -> Portable:
+def _rebuild(blueprint: dict[str, Any], folder: Path) -> Portable:
+    name = blueprint["class"]
     try:
-        target = pkgutil.resolve_name(blueprint["class"])
+        target = pkgutil.resolve_name(name) if _may_import(name, folder) else None
     except (ImportError, AttributeError) as error:
-        raise SuiteError(f"The model needs {blueprint['class']}: put its module on the Python path.") from error
+        raise SuiteError(f"The model needs {name}: put its module on the Python path.") from error
     if not (isinstance(target, type) and issubclass(target, Portable)):
-        raise SuiteError(f"The model names {blueprint['class']}, which is not one of the suite's portable modules.")
-    return target(**blueprint["values"], **{name: _rebuild(part) for name, part in blueprint["parts"].items()})
+        raise SuiteError(f"The model names {name}, which is not one of the suite's portable modules.")
+    parts = {key: _rebuild(part, folder) for key, part in blueprint["parts"].items()}
+    return target(**blueprint["values"], **parts)
+
+
+def _may_import(name: str, folder: Path) -> bool:
+    """Importing runs code, and a model may come from a stranger.
+
+    Besides the suite's modules, it may name one that builds on the suite and defines that class, which is read
+    from the source without running it. Nothing is imported from the model's own `folder`.
+    """
+    module, class_name = name.split(":")
+    package, *inner = module.split(".")
+    if package == "suite" or module in sys.modules:
+        return True
+    spec = find_spec(package)
+    for part in inner:
+        spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or []))
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(module)
+    path = Path(spec.origin).resolve()
+    if path.suffix != ".py" or path.is_relative_to(folder):
+        return False
+    patterns = (r"^(from|import) suite\b", rf"^class {re.escape(class_name.partition('.')[0])}\b")
+    return all(re.search(pattern.encode(), path.read_bytes(), re.MULTILINE) for pattern in patterns)

@@ -1,0 +1,47 @@
+"""Where `suite.predict` may write, and how a user's text goes into a CSV file."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from suite.core.errors import SuiteError
+from suite.core.files import atomic
+from suite.core.record import RESULT
+from suite.core.saved_model import MODEL
+
+# A spreadsheet that splits at semicolons or tabs would start a cell, and perhaps a formula, after one.
+FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
+
+
+@contextmanager
+def guarded_output(arguments: Namespace, inputs: Iterable[Path]) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `arguments.out` once the block has succeeded.
+
+    Enter it before the work, so that a refusal comes at once. The scratch path does not have the output's suffix.
+    """
+    if arguments.out is None:
+        raise SuiteError("Name the file to write, as in -o scores.csv.")
+    out = arguments.out.expanduser()
+    if out.exists():
+        if not out.is_file():
+            raise SuiteError(f"{out} is not an ordinary file. Name the file to write, as in -o scores.csv.")
+        read = [*inputs, arguments.run / MODEL, arguments.run / RESULT]
+        if any(path.exists() and out.samefile(path) for path in read):
+            raise SuiteError(f"{out} is one of the inputs, and is never overwritten. Give -o another name.")
+    _refuse_existing(out, arguments.overwrite)
+    with atomic(out) as scratch:
+        yield scratch
+        # Another command may have written it in the meantime.
+        _refuse_existing(out, arguments.overwrite)
+
+
+def as_text(cell: str) -> str:
+    """A user's text for a CSV cell. An apostrophe goes before whatever a spreadsheet would run as a formula."""
+    return FORMULA_START.sub(r"\1'", cell)
+
+
+def _refuse_existing(out: Path, overwrite: bool) -> None:
+    if out.exists() and not overwrite:
+        raise SuiteError(f"{out} exists. To replace it, add --overwrite.")
