@@ -1,0 +1,66 @@
+"""Numbers in a table's cells: 0.5, 0,5, 50%, 1,234.5 or 1.234,5. A cell that could mean two of them is refused."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from suite.core.errors import SuiteError
+
+# What spreadsheets, R, pandas and databases write where there is no value.
+NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"]
+WORDS = {"true": "1", "false": "0"}
+SPACES = "[ '\u00a0\u202f\u2009\u2019]"
+
+
+def _grammar(decimal: str, thousands: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
+    return rf"[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
+
+
+GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """The mark that the cells which can be read in one way only agree on. None if that leaves 1.234 open."""
+    marks = set()
+    for cell in cells:
+        fitting = [mark for mark, grammar in GRAMMARS.items() if re.fullmatch(grammar, cell.lower().rstrip("% "))]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+        elif len(fitting) == 2 and "," in cell:
+            marks.add("open")
+    if len(certain := marks - {"open"}) == 1:
+        return certain.pop()
+    # Semicolons come from the places where a point groups thousands.
+    return None if marks or separator == ";" else "."
+
+
+def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.ndarray:
+    """A column, indexed by row numbers, as float64 with NaN where there is no value."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    text = cells.astype("string").fillna("").str.strip().str.lower().str.replace("\u2212", "-").replace(WORDS)
+    percent, empty = text.str.endswith("%").to_numpy(bool), text.isin(NO_VALUE).to_numpy(bool)
+    text = text.str.rstrip("% \u00a0\u202f").str.replace(rf"(\d){SPACES}(\d\d\d)", r"\1\2", regex=True)
+    first = decimal or "."
+    values, other = _read(text, first), _read(text, "," if first == "." else ".")
+    if decimal is None and (open_cells := np.isfinite(values) & np.isfinite(other) & (values != other)).any():
+        raise _refusal(
+            cells, open_cells, source, "could hold a decimal or a thousands mark. Write it without the latter"
+        )
+    values = np.where(np.isnan(values), other, values)
+    if (unread := np.isnan(values) & ~empty).any():
+        raise _refusal(cells, unread, source, "is not a number")
+    return np.where(percent, values / 100, values)
+
+
+def _read(text: pd.Series, mark: str) -> np.ndarray:
+    plain = text.where(text.str.fullmatch(GRAMMARS[mark])).str.replace("," if mark == "." else ".", "", regex=False)
+    return plain.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
+
+
+def _refusal(cells: pd.Series, wrong: np.ndarray, source: object, cause: str) -> SuiteError:
+    first = int(wrong.argmax())
+    return SuiteError(f"{source}, row {cells.index[first]}, column '{cells.name}': '{cells.iloc[first]}' {cause}.")
