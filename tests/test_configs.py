@@ -7,14 +7,23 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from suite.core.build import build
 from suite.core.composition import packaged
+from suite.core.data import DataSet
 
 
-@pytest.mark.parametrize("experiment", packaged("experiment"))
+@pytest.mark.parametrize("experiment", [name for name in packaged("experiment") if "_" in name])
 def test_an_experiment_composes_at_both_budgets_with_its_own_data_and_method(configure, experiment):
     for budget in packaged("budget"):
         config = configure(f"experiment={experiment}", f"budget={budget}")
         assert experiment == f"{config['data']['name']}_{config['method']['name']}"
-        assert type(build("data", config["data"], seed=0)).__name__.lower().startswith(config["data"]["name"])
+        assert isinstance(build("data", config["data"], seed=0), DataSet)
+
+
+@pytest.mark.parametrize(
+    ("experiment", "default", "other"), [("images", "fusion", "vervat"), ("events", "robust_wsc", "wsc")]
+)
+def test_an_experiment_for_a_users_data_takes_any_method_of_its_family(configure, experiment, default, other):
+    assert configure(f"experiment={experiment}")["method"]["name"] == default
+    assert configure(f"experiment={experiment}", f"method={other}")["method"]["name"] == other
 
 
 @pytest.mark.parametrize("study", packaged("study"))

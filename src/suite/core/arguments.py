@@ -1,5 +1,6 @@
 """Rewriting the command line, so that Hydra takes what a user plainly means."""
 
+import re
 from importlib.resources import files
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -8,26 +9,35 @@ from hydra.errors import OverrideParseException
 
 from suite.core.errors import SuiteError
 
-PATH_KEYS = ("paths.", "data.root")
+# Keys whose value is a user's own text, and those that also take a list of such.
+TEXT_KEYS = re.compile(
+    r"(paths\.\w+|encoder\.model|data\.(root|(test_|hard_)?pairs|fractions|selection|z|weight|label|tree))="
+)
+TEXT_LIST_KEYS = re.compile(r"data\.((signal_|background_)?files|hard_negatives)=")
 
 
 def for_hydra(arguments: list[str]) -> list[str]:
     if deleted := [word for word in arguments if word.startswith("~") and word[1:2].isalpha()]:
         raise SuiteError(f"{deleted[0]}: a setting cannot be deleted. Give it another value, or null.")
-    arguments = [_quoted_path(argument) for argument in arguments]
     is_sweep = any(argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments)
+    arguments = [_quoted_text(argument, is_sweep) for argument in arguments]
     return [_left_to_the_jobs(argument) for argument in arguments] if is_sweep else arguments
 
 
-def _quoted_path(argument: str) -> str:
-    """Hydra's grammar has no accents, brackets or ~ outside quotes."""
-    if argument.startswith(PATH_KEYS) and "=" in argument:
-        try:
-            OverridesParser.create().parse_overrides([argument])
-        except OverrideParseException:
-            key, _, value = argument.partition("=")
-            return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
-    return argument
+def _quoted_text(argument: str, is_sweep: bool) -> str:
+    """Hydra's grammar has no accents, brackets or ~ outside quotes, and reads 2024 as a number and [old] as a list."""
+    if not (TEXT_KEYS.match(argument) or TEXT_LIST_KEYS.match(argument)):
+        return argument
+    try:
+        (override,) = OverridesParser.create().parse_overrides([argument])
+        if override.is_sweep_override():
+            understood = is_sweep and not argument.startswith("data.selection=")
+        else:
+            understood = bool(TEXT_LIST_KEYS.match(argument)) or isinstance(override.value(), str | None)
+    except OverrideParseException:
+        understood = False
+    key, _, value = argument.partition("=")
+    return argument if understood else f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
 
 def _left_to_the_jobs(argument: str) -> str:

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
-from hydra.utils import get_class
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from suite.core.errors import SettingError, SuiteError, explain, suggest
@@ -18,6 +17,9 @@ RESERVED_KEYS = ("_target_", "name")
 
 
 def target_class(key: str, section: Mapping[str, Any]) -> type:
+    # Saved models import this module for its annotations, and must load without Hydra.
+    from hydra.utils import get_class
+
     if "_target_" not in section:
         raise SuiteError(f"The {key} config has no `_target_` that names its class.")
     try:

@@ -92,7 +92,9 @@ def _refuse_mixture(config: DictConfig, choices: DictConfig) -> None:
     experiment, data, method = (choices.get(group) for group in ("experiment", "data", "method"))
     if not data or not method:
         raise SuiteError("Say what to run, as in experiment=digits_vervat. `--help` lists the experiments.")
-    names_both = experiment in packaged("experiment") and experiment.split("_")[0] in packaged("data")
+    names_both = experiment in packaged("experiment") and experiment.startswith(
+        tuple(f"{name}_" for name in packaged("data"))
+    )
     if names_both and experiment != f"{data}_{method}":
         raise SuiteError(
             f"experiment={experiment} holds values tuned for its own data and method, not for {data} and "

@@ -46,3 +46,5 @@ class Findings:
     curves: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, Figure] = field(default_factory=dict)
+    private_figures: dict[str, Figure] = field(default_factory=dict)  # they show users' data, so no tracker gets them
+    files: dict[str, str] = field(default_factory=dict)  # further text files for the run's folder, by name

@@ -6,6 +6,7 @@ import pkgutil
 import shutil
 import time
 import traceback
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -160,10 +161,14 @@ def _write_artefacts(findings: Findings, history: list[dict[str, float]], folder
             writer = csv.DictWriter(file, dict.fromkeys(name for point in history for name in point))
             writer.writeheader()
             writer.writerows(history)
-    paths = {name: folder / f"{name}.png" for name in findings.figures}
-    for name, path in paths.items():
-        save_figure(findings.figures[name], path)
-    return paths
+    for name, text in findings.files.items():
+        write_text(folder / name, text)
+    with warnings.catch_warnings():
+        # A user's names may have letters that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for name, figure in (findings.figures | findings.private_figures).items():
+            save_figure(figure, folder / f"{name}.png")
+    return {name: folder / f"{name}.png" for name in findings.figures}
 
 
 def _fail(record: Record, folder: Path, error: Exception) -> Outcome:

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from suite.core.errors import SuiteError
 from suite.core.saved_model import Portable
+from suite.verification.pretrained import PretrainedEncoder
 
 # On a CPU, a convolution's output is made and pooled in pieces of this many values, which stay in the cache.
 CACHED_VALUES = 1 << 22
@@ -64,7 +65,7 @@ class ConvEncoder(Portable):
 class Decoder(nn.Module):
     """An encoder's layers in reverse, with transposed convolutions in place of convolution and pooling."""
 
-    def __init__(self, encoder: ConvEncoder) -> None:
+    def __init__(self, encoder: ConvEncoder | PretrainedEncoder) -> None:
         super().__init__()
         colours, *self.image_size = encoder.image_shape
         self.map_shape = (*encoder.map_size, encoder.channels[-1])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
+from torch import Tensor
 
 from suite.core.plotting import new_figure
 from suite.verification.metrics import Scored
@@ -19,12 +20,14 @@ def roc_figure(scored: Scored, threshold: float, title: str) -> Figure:
     return figure
 
 
-def distance_figure(scored: Scored, threshold: float, title: str) -> Figure:
+def distance_figure(scored: Scored, hard_distances: Tensor, threshold: float, title: str) -> Figure:
     figure, (axes,) = new_figure()
     distances, same = scored.distances.numpy(), scored.same.numpy()
     edges = np.histogram_bin_edges(distances, bins=40)
     axes.hist(distances[same], edges, alpha=0.6, label="Same")
     axes.hist(distances[~same], edges, alpha=0.6, label="Different")
+    if len(hard_distances):
+        axes.hist(hard_distances.numpy(), edges, histtype="step", label="Hard negatives")
     axes.axvline(threshold, color="black", linestyle="--", label="Threshold")
     axes.set(xlabel="Distance", ylabel="Pairs")
     axes.set_title(title, fontsize=9, parse_math=False)

@@ -6,8 +6,16 @@ import numpy as np
 import torch
 from scipy.stats import binomtest
 from torch import Tensor
-from torchmetrics.functional.classification import binary_accuracy, binary_auroc, binary_eer, binary_roc
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torchmetrics.functional.classification import (
+    binary_accuracy,
+    binary_auroc,
+    binary_calibration_error,
+    binary_eer,
+    binary_roc,
+)
 
+CALIBRATION_BINS = 10
 FALSE_ACCEPT_PERCENTS = (1, 10)
 FEWEST_IDENTITIES = 10
 FEWEST_PAIRS = 20
@@ -25,6 +33,11 @@ class Scored:
     def scores(self) -> Tensor:
         """In 0..1, because torchmetrics squashes any others through a sigmoid, which merges distinct values."""
         return 1 / (1 + self.distances.double())
+
+    def with_negatives(self, distances: Tensor) -> "Scored":
+        """These positives, beside other negatives."""
+        together = torch.cat([self.distances[self.same], distances])
+        return Scored(together, torch.arange(len(together)) < self.same.sum())
 
     def roc(self) -> tuple[Tensor, Tensor]:
         """False-accept and true-accept rates."""
@@ -63,10 +76,18 @@ def ranking_metrics(scored: Scored) -> Figures:
     return figures
 
 
+def probability_metrics(log_odds: Tensor, same: Tensor) -> Figures:
+    """Cross-entropy in nats, and the mean gap between probability and frequency over ten equal bins."""
+    gap = binary_calibration_error(log_odds.sigmoid(), same.long(), n_bins=CALIBRATION_BINS)
+    return {
+        "log_loss": binary_cross_entropy_with_logits(log_odds, same.to(log_odds.dtype)).item(),
+        "calibration_error": gap.item() if len(same) >= FEWEST_PAIRS else None,
+    }
+
+
 def forgery_metrics(genuine: Scored, forgery_distances: Tensor, threshold: float) -> Figures:
     """How the threshold, which was set against other writers, fares against skilled forgeries."""
-    distances = torch.cat([genuine.distances[genuine.same], forgery_distances])
-    ranking = ranking_metrics(Scored(distances, torch.arange(len(distances)) < genuine.same.sum()))
+    ranking = ranking_metrics(genuine.with_negatives(forgery_distances))
     accepted = (forgery_distances <= threshold).double().mean().item()
     return {"forgery_far": accepted, "forgery_auc": ranking["auc"], "forgery_eer": ranking["eer"]}
 

@@ -1,5 +1,6 @@
 """The LightningDataModule that all verification data sets share."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +31,7 @@ class PairData(DataSet):
     title: ClassVar[str]
     test_share: ClassVar[float]
     unseen_identities: ClassVar[bool]  # whether the test's identities are absent from training
+    negatives: ClassVar[str] = "two different identities; no forgeries or look-alikes"
     preprocessing: Preprocessing
 
     def __init__(
@@ -57,7 +59,8 @@ class PairData(DataSet):
 
     def preparation(self) -> dict[str, Any]:
         """All but the raw files that the prepared arrays depend on."""
-        return asdict(self.preprocessing)
+        # Grey is left unsaid, as in the names of the prepared files that exist.
+        return {name: value for name, value in asdict(self.preprocessing).items() if name != "colour" or value}
 
     def plan(self, arrays: Arrays) -> PairPlan:
         identities = arrays["identities"]
@@ -77,16 +80,24 @@ class PairData(DataSet):
     def fingerprint(self) -> str:
         return read_fingerprint(self.prepared_file)
 
+    def inventory(self) -> list[str]:
+        """Lines to print before training."""
+        return []
+
+    def folds(self, has_own_threshold: bool) -> Iterator["PairData"]:
+        """The data of each fit of a cross-validation, if the run or the method's threshold needs one."""
+        return iter(())
+
     def facts(self) -> dict[str, Any]:
         training, held_out = self.split.training, self.split.held_out
         held_out_count = len(held_out.pairs) if held_out else 0
         return {
             "data": self.title,
             **self.source_facts,
+            "negatives": self.negatives,
             "labeled_pairs": len(training.labeled) + held_out_count,
             "held_out_pairs": held_out_count,
             "unlabeled_pairs": len(training.unlabeled),
-            "evaluation_pairs": len(self.split.evaluation.pairs),
         }
 
     def train_dataloader(self) -> Epochs:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -47,14 +48,17 @@ class LabeledPairs:
     pairs: Tensor
     same: Tensor
     identities: Tensor  # [pairs, 2]
+    names: np.ndarray | None = None  # [pairs, 2], where the images are a user's files
 
 
 @dataclass(frozen=True)
 class Split:
     training: TrainingSplit
     held_out: LabeledPairs | None  # part of the label budget, kept for the threshold if unlabelled pairs cannot set it
-    evaluation: LabeledPairs  # the test pairs, or a validation fold
+    evaluation: LabeledPairs  # the test pairs, or a validation fold; empty if a cross-validation stands in
     forgeries: LabeledPairs | None  # evaluation identities against skilled forgeries of them
+    held_out_forgeries: LabeledPairs | None = None  # the same for the held-out identities, to set a threshold by
+    assumed_share: float | None = None  # of positives in use, where the unlabelled pairs' share does not tell it
 
     def whole_budget(self) -> TrainingSplit:
         """The training side with the held-out pairs put back, for a method that holds pairs out by itself."""

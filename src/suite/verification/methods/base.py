@@ -12,6 +12,7 @@ from suite.core.method import Method, cosine_decay
 from suite.verification.data.pairs import Batch
 from suite.verification.encoders import ConvEncoder
 from suite.verification.losses import pair_distances
+from suite.verification.pretrained import PretrainedEncoder
 
 # A hundredth of the margin: below it, the losses no longer tell pairs apart.
 COLLAPSED_SPREAD = 0.01
@@ -24,7 +25,10 @@ class NetworkMethod(Method):
     uses_pairing: ClassVar[bool] = False
 
     def __init__(
-        self, encoder: ConvEncoder, learning_rate: PositiveFloat = 1e-3, weight_decay: NonNegativeFloat = 1e-4
+        self,
+        encoder: ConvEncoder | PretrainedEncoder,
+        learning_rate: PositiveFloat = 1e-3,
+        weight_decay: NonNegativeFloat = 1e-4,
     ) -> None:
         super().__init__()
         self.encoder = encoder

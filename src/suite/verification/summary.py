@@ -1,0 +1,63 @@
+"""What a verification run prints."""
+
+from typing import Any
+
+from suite.core.record import NOT_ENOUGH_DATA
+from suite.verification.evidence import Evidence
+from suite.verification.metrics import Figures
+
+Lines = list[tuple[str, str]]
+
+
+def percent(value: float | None) -> str:
+    return NOT_ENOUGH_DATA if value is None else f"{value:.1%}"
+
+
+def threshold_origin(evidence: Evidence, cross_fitted: bool) -> str:
+    if evidence.unlabeled is not None:
+        return "the unlabelled"
+    if evidence.labeled is None:
+        return "the cross-validated"
+    return f"{len(evidence.labeled.same)} {'out-of-fold' if cross_fitted else 'held-out'} labelled"
+
+
+def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, origin: str) -> Lines:
+    shown = {name: percent(value) for name, value in figures.items()}
+    variant = f", {facts['variant']}" if "variant" in facts else ""
+    low, high = shown["accuracy_low"], shown["accuracy_high"]
+    interval = NOT_ENOUGH_DATA if figures["accuracy_low"] is None else f"{low} to {high}"
+    cross_validated = facts.get("cross_validated")
+    scored = "scored in cross-validation" if cross_validated else side
+    lines = [
+        ("Run", f"{method} on {facts['data']}{variant}"),
+        (
+            "Pairs",
+            "{labeled_pairs} labelled, {unlabeled_pairs} unlabelled, {evaluation_pairs} ".format(**facts) + scored,
+        ),
+        (
+            "Accuracy" if cross_validated else f"{side.capitalize()} accuracy",
+            f"{shown['accuracy']} (95% interval: {interval})",
+        ),
+        ("AUC, EER", f"{shown['auc']}, {shown['eer']}"),
+        ("True accepts", f"{shown['tar_at_far_1']} at 1% false accepts, {shown['tar_at_far_10']} at 10%"),
+        ("Threshold", f"{facts['threshold']:.3f}, from {origin} pairs"),
+        (
+            "Probabilities",
+            f"assume that {100 * facts['positive_share']:.3g}% of pairs match (see predict --positive-share); "
+            f"calibration error {shown['calibration_error']}",
+        ),
+        ("Negatives", facts["negatives"]),
+    ]
+    if "forgery_far" in figures:
+        text = f"{shown['forgery_far']} accepted, EER {shown['forgery_eer']}"
+        if "hard_threshold_far" in figures:
+            text += (
+                f". With predict --against hard: {shown['hard_threshold_far']} accepted, and "
+                f"{shown['hard_threshold_frr']} of true matches rejected"
+            )
+        lines.append(("Hard negatives" if "hard_pairs" in facts else "Skilled forgeries", text))
+    named = {"evaluation": "Evaluation", "identities": "Identities"}
+    lines += [(label, facts[name]) for name, label in named.items() if name in facts]
+    if "outside_data" in facts:
+        lines.append(("Outside data", f"this result uses the pretrained model {facts['outside_data']}"))
+    return lines
