@@ -30,7 +30,7 @@ class Source:
 
     files: list[Path]
     read: Callable[[], Arrays]
-    facts: dict[str, Any]
+    facts: dict[str, Any]  # `read` may add to them
 
 
 def prepare(
@@ -62,11 +62,11 @@ def read_fingerprint(path: Path) -> str:
         return str(file.attrs["fingerprint"])
 
 
-def read_prepared(path: Path) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and the facts about their source."""
+def read_prepared(path: Path, only: list[str] | None = None) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays and the facts about their source. A part of the arrays cannot be checked against the fingerprint."""
     with _opened(path) as file:
-        arrays = {name: file[name][()] for name in file}
-        if fingerprint_of(arrays) != file.attrs["fingerprint"]:
+        arrays = {name: file[name][()] for name in (file if only is None else only)}
+        if only is None and fingerprint_of(arrays) != file.attrs["fingerprint"]:
             raise ValueError("its content does not match its fingerprint")
         return arrays, json.loads(file.attrs["facts"])
 

@@ -7,6 +7,8 @@ import torch
 
 from suite.verification.data.pairs import Batch, TrainingSplit
 
+FEWEST_STEPS, MOST_STEPS = 8, 200
+
 
 def steps_per_epoch(split: TrainingSplit, batch_pairs: int) -> int:
     return math.ceil((len(split.labeled) + len(split.unlabeled)) / batch_pairs)
@@ -19,9 +21,27 @@ def epoch_batches(split: TrainingSplit, batch_pairs: int) -> Iterator[Batch]:
     """
     steps, labeled_count = steps_per_epoch(split, batch_pairs), len(split.labeled)
     draws = max(labeled_count, steps * min(labeled_count, batch_pairs // 2))
-    passes = [torch.randperm(labeled_count) for _ in range(math.ceil(draws / labeled_count))]
-    # Drawn on the CPU, so that a seed gives the same batches on every device.
-    labeled_rows = torch.cat(passes)[:draws].to(split.images.device)
-    unlabeled_rows = torch.randperm(len(split.unlabeled)).to(split.images.device)
+    return _batches(split, steps, draws, len(split.unlabeled))
+
+
+def bounded_steps(split: TrainingSplit, batch_pairs: int) -> int:
+    """For data of any size: a hundred images still get enough steps, and a hundred thousand not too many."""
+    return min(max(steps_per_epoch(split, batch_pairs), FEWEST_STEPS), MOST_STEPS)
+
+
+def sampled_batches(split: TrainingSplit, batch_pairs: int, steps: int) -> Iterator[Batch]:
+    """`steps` batches of random pairs, half of them unlabelled as far as there are any."""
+    unlabeled = min(len(split.unlabeled), batch_pairs // 2)
+    return _batches(split, steps, steps * min(len(split.labeled), batch_pairs - unlabeled), steps * unlabeled)
+
+
+def _batches(split: TrainingSplit, steps: int, labeled_draws: int, unlabeled_draws: int) -> Iterator[Batch]:
+    labeled_rows = _draw(len(split.labeled), labeled_draws).to(split.images.device)
+    unlabeled_rows = _draw(len(split.unlabeled), unlabeled_draws).to(split.images.device)
     for labeled, unlabeled in zip(labeled_rows.tensor_split(steps), unlabeled_rows.tensor_split(steps), strict=True):
         yield Batch(split.images, split.labeled[labeled], split.same[labeled], split.unlabeled[unlabeled], unlabeled)
+
+
+def _draw(count: int, draws: int) -> torch.Tensor:
+    """Shuffled passes over `count` rows. Drawn on the CPU, so that a seed gives the same batches on every device."""
+    return torch.cat([torch.randperm(count) for _ in range(math.ceil(draws / count) if count else 1)])[:draws]

@@ -2,6 +2,8 @@
 
 import numpy as np
 from numpy.random import Generator
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
 
 from suite.core.errors import SuiteError
 
@@ -33,6 +35,24 @@ def pair_up(images: np.ndarray, identities: np.ndarray, rng: Generator) -> np.nd
     positive = rng.permutation(np.flatnonzero(own > 1))[: count // 2]
     partner[positive] = fellow[positive]
     return rng.permutation(np.stack([ordered, ordered[partner]], axis=1))
+
+
+def chained_pairs(images: np.ndarray, identities: np.ndarray, rng: Generator) -> np.ndarray:
+    """Positive pairs that connect all images of each identity, and as many negative ones between random images."""
+    ordered, start, end = _by_identity(rng.permutation(images), identities)
+    positives = np.stack([ordered[:-1], ordered[1:]], axis=1)[start[:-1] == start[1:]]
+    partner = (end + rng.integers(len(ordered) - (end - start))) % len(ordered)
+    negatives = rng.permutation(np.stack([ordered, ordered[partner]], axis=1))
+    return np.concatenate([positives, negatives[: len(positives)]])
+
+
+def graph_of(pairs: np.ndarray, size: int) -> csr_array:
+    return coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(size, size)).tocsr()
+
+
+def components(pairs: np.ndarray, size: int) -> np.ndarray:
+    """A number for each of `size` items, equal for those that the pairs connect."""
+    return connected_components(graph_of(pairs, size), directed=False)[1].astype(np.int64)
 
 
 def _by_identity(images: np.ndarray, identities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

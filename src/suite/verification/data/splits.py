@@ -10,11 +10,9 @@ from typing import Literal
 import numpy as np
 import torch
 from numpy.random import Generator
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from suite.core.errors import SettingError, SuiteError
-from suite.verification.data.pairing import in_couples, pair_up
+from suite.verification.data.pairing import components, in_couples, pair_up
 from suite.verification.data.pairs import LabeledPairs, Split, TrainingSplit, Traits
 from suite.verification.threshold import can_use_unlabeled
 
@@ -64,10 +62,10 @@ def plan_listed_pairs(training: np.ndarray, test: np.ndarray, identities: np.nda
         in_fold = _fold_of(_identity_groups(training, identities), protocol.rng("fold")) == protocol.fold
         # Both sides are trimmed to half positives, which keeps the declared share true.
         training, test = (
-            _alternating(training[side], identities, protocol.rng("fold"), trim=True) for side in (~in_fold, in_fold)
+            alternating(training[side], identities, protocol.rng("fold"), trim=True) for side in (~in_fold, in_fold)
         )
     count, held_count = protocol.budget(len(training))
-    ordered = _alternating(training, identities, protocol.rng("labeled"), trim=False)
+    ordered = alternating(training, identities, protocol.rng("labeled"), trim=False)
     labeled, unlabeled = ordered[:count], ordered[count:]
     held = _whole_groups(_identity_groups(labeled, identities), held_count, protocol.rng("held out"))
     return PairPlan(labeled[~held], unlabeled, labeled[held], test)
@@ -107,17 +105,17 @@ def build_split(plan: PairPlan, arrays: dict[str, np.ndarray], protocol: Protoco
     images, identities = arrays["images"], arrays["identities"]
     rng = protocol.rng("order")
     labeled, unlabeled = rng.permutation(plan.labeled), rng.permutation(plan.unlabeled)
-    own_images, renumbered = _own_images(images, np.concatenate([labeled, unlabeled]), rng)
+    pixels, renumbered = own_images(images, np.concatenate([labeled, unlabeled]), rng)
     same = torch.from_numpy(_is_positive(labeled, identities))
     if same.all() or not same.any():
         raise SuiteError("The labelled training pairs are all of one kind. Raise data.labeled.")
     training = TrainingSplit(
-        own_images, renumbered[: len(labeled)], same, renumbered[len(labeled) :], protocol.positive_share, traits
+        pixels, renumbered[: len(labeled)], same, renumbered[len(labeled) :], protocol.positive_share, traits
     )
 
     def apart(pairs: np.ndarray, genuine: bool = True) -> LabeledPairs:
         same = torch.from_numpy(_is_positive(pairs, identities) & genuine)
-        return LabeledPairs(*_own_images(images, pairs, rng), same, torch.from_numpy(identities[pairs]))
+        return LabeledPairs(*own_images(images, pairs, rng), same, torch.from_numpy(identities[pairs]))
 
     forged = _forgery_pairs(plan.evaluation, arrays, protocol.rng("forgeries"))
     return Split(
@@ -136,7 +134,7 @@ def _forgery_pairs(evaluation: np.ndarray, arrays: dict[str, np.ndarray], rng: G
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
-def _own_images(images: np.ndarray, pairs: np.ndarray, rng: Generator) -> tuple[torch.Tensor, torch.Tensor]:
+def own_images(images: np.ndarray, pairs: np.ndarray, rng: Generator) -> tuple[torch.Tensor, torch.Tensor]:
     """Shuffled, because files are sorted by identity and their order would give labels away."""
     used = rng.permutation(np.unique(pairs))
     position = np.empty(len(images), dtype=np.int64)
@@ -148,7 +146,7 @@ def _is_positive(pairs: np.ndarray, identities: np.ndarray) -> np.ndarray:
     return identities[pairs[:, 0]] == identities[pairs[:, 1]]
 
 
-def _alternating(pairs: np.ndarray, identities: np.ndarray, rng: Generator, trim: bool) -> np.ndarray:
+def alternating(pairs: np.ndarray, identities: np.ndarray, rng: Generator, trim: bool) -> np.ndarray:
     """A random order in which positives and negatives take turns, so that every prefix is balanced."""
     pairs = rng.permutation(pairs)
     positive = _is_positive(pairs, identities)
@@ -159,10 +157,7 @@ def _alternating(pairs: np.ndarray, identities: np.ndarray, rng: Generator, trim
 
 def _identity_groups(pairs: np.ndarray, identities: np.ndarray) -> np.ndarray:
     """A group for each pair, such that no identity is in two groups."""
-    first, second = identities[pairs].T
-    size = identities.max() + 1
-    links = coo_array((np.ones(len(pairs)), (first, second)), shape=(size, size))
-    return connected_components(links, directed=False)[1][first]
+    return components(identities[pairs], identities.max() + 1)[identities[pairs[:, 0]]]
 
 
 def _shuffled_ends(groups: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,41 @@
+"""All that can be learnt about a user's data without decoding an image, so that mistakes show at once."""
+
+from pathlib import Path
+
+from suite.core.errors import SuiteError
+from suite.verification.data.user_labels import find_hard_negatives
+from suite.verification.image_files import list_images
+from suite.verification.pair_table import PairTable, read_pair_table
+
+
+class UserFiles:
+    def __init__(
+        self,
+        root: Path,
+        pairs: Path | None,
+        test_pairs: Path | None,
+        hard_pairs: Path | None,
+        hard_negatives: list[str] | None,
+    ) -> None:
+        """`hard_negatives` are patterns; None takes the usual ones."""
+        self.root = root
+        listing = list_images(root)
+        self.pairs = self._table(pairs, labeled=True)
+        self.test_pairs = self._table(test_pairs, labeled=True)
+        self.hard_pairs = self._table(hard_pairs, labeled=False)
+        if self.test_pairs and None in self.test_pairs.same:
+            where = self.test_pairs.where(self.test_pairs.same.index(None))
+            raise SuiteError(f"{where}: `same` is empty, and a test pair needs a label.")
+        tables = [table for table in (self.pairs, self.test_pairs, self.hard_pairs) if table]
+        self.names = sorted({*listing.images, *(name for table in tables for pair in table.files for name in pair)})
+        if not self.names:
+            raise SuiteError(f"Found no images in {root}.")
+        self.tested = {name for pair in self.test_pairs.files for name in pair} if self.test_pairs else set()
+        self.others = [name for name in listing.others if not any((root / name).samefile(t.path) for t in tables)]
+        self.imitated = find_hard_negatives(self.names, hard_negatives)
+
+    def _table(self, path: Path | None, labeled: bool) -> PairTable | None:
+        if path is None:
+            return None
+        in_root = not path.exists() and (self.root / path).exists()
+        return read_pair_table(self.root / path if in_root else path, [self.root], labeled)

@@ -1,0 +1,51 @@
+"""A user's labels, with the user's own test pairs taken out of them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suite.verification.data.user_files import UserFiles
+from suite.verification.data.user_labels import (
+    Catalogue,
+    Labels,
+    identities_in,
+    labels_from_folders,
+    labels_from_table,
+    with_hard_negatives,
+)
+from suite.verification.data.user_plan import FEWEST_IDENTITIES, Side
+
+
+@dataclass(frozen=True)
+class Sides:
+    found: Labels  # before the test pairs were taken out
+    labels: Labels
+    duplicates: int
+    conflicts: list[list[str]]  # files that are one image in the folders of several identities
+    test: Side | None = None
+    seen_identities: int = 0  # of the test's, those that are known to be trained on
+
+
+def sides_of(files: UserFiles, originals: np.ndarray) -> Sides:
+    catalogue = Catalogue(files.names, originals)
+    if files.pairs is None:
+        labels, conflicts = labels_from_folders(catalogue, files.imitated)
+    else:
+        labels, conflicts = labels_from_table(catalogue, files.pairs), []
+    labels = with_hard_negatives(labels, catalogue, files.imitated, files.hard_pairs)
+    sides = Sides(labels, labels, int((~catalogue.distinct).sum()), conflicts)
+    if files.test_pairs is None:
+        return sides
+
+    pairs = catalogue.pairs_of(files.test_pairs)
+    tested = np.isin(np.arange(len(originals)), pairs)
+    of_tested_identity = (labels.identities >= 0) & np.isin(labels.identities, labels.identities[tested])
+    # Whole identities go if most others remain. If the test is about the training identities, only its images go.
+    remaining = len(labels.without(tested | of_tested_identity).matched_identities())
+    whole = remaining >= max(FEWEST_IDENTITIES, len(labels.without(tested).matched_identities()) / 2)
+    gone = tested | of_tested_identity if whole else tested
+    hard = labels.hard[gone[labels.hard[:, 0]]]
+    rest = labels.without(gone).without(hard.ravel())
+    seen = len(np.unique(labels.identities[of_tested_identity & rest.usable]))
+    test = Side(pairs, identities_in(files.test_pairs, catalogue)[pairs], hard)
+    return replace(sides, labels=rest, test=test, seen_identities=seen)

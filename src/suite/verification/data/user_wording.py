@@ -1,0 +1,87 @@
+"""Telling users what was found in their folder, and what their result does and does not show."""
+
+from typing import Any
+
+import numpy as np
+
+from suite.verification.data.user_files import UserFiles
+from suite.verification.data.user_labels import Labels
+from suite.verification.data.user_plan import Plan
+from suite.verification.data.user_sides import Sides
+from suite.verification.images import Preprocessing
+
+MOST_NAMED = 5
+
+
+def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> list[str]:
+    found, (height, width) = sides.found, preprocessing.size
+    kind = "cropped to the ink" if preprocessing.ink else "in colour" if preprocessing.colour else "in grey"
+    labeled = found.labeled_images()
+    items = [f"{len(labeled):,} labelled images of {len(np.unique(found.identities[labeled])):,} identities"]
+    if found.pairs is not None:
+        positives = int(found.same(found.pairs).sum())
+        items = [
+            f"{len(labeled):,} images in {positives:,} positive and {len(found.pairs) - positives:,} negative distinct "
+            f"pairs, and {len(found.unknown):,} pairs without a label"
+        ]
+    items.append(f"{_unlabeled(found):,} unlabelled images")
+    if len(found.hard):
+        items.append(f"{len(found.hard):,} hard negatives, which are scored and not trained on")
+    if sides.test is not None:
+        lost = int(found.usable.sum() - sides.labels.usable.sum())
+        items.append(f"{len(sides.test.pairs):,} test pairs, for which {lost:,} images are kept out of training")
+    if sides.duplicates:
+        items.append(f"{sides.duplicates:,} exact duplicates, each of which counts as its original")
+    if sides.conflicts:
+        named = _some([" = ".join(names) for names in sides.conflicts])
+        items.append(
+            f"contradictory labels: {len(sides.conflicts)} images lie in two identities, and are left out: {named}"
+        )
+    if files.others:
+        items.append(f"{len(files.others):,} files that are no images, and are passed over: {_some(files.others)}")
+    head = f"Found {len(files.names):,} images in {files.root}, read {kind} at {height}x{width} (height x width):"
+    return [head, *(f"  {item}" for item in items)]
+
+
+def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
+    """Facts for the result. They go to W&B, and so name no file."""
+    cross_validated = not len(plan.final.evaluation.pairs)
+    listed = files.pairs is not None or (sides.test is not None and not cross_validated)
+    negatives = "the pairs that your table marks as different" if listed else "random pairs of two identities"
+    hard = len(sides.found.hard)
+    if not hard:
+        negatives += ". Forgeries and look-alikes pass far more often: measure that with data.hard_negatives"
+    if cross_validated:
+        evaluation = (
+            f"grouped cross-validation in {len(plan.folds)} folds, as the labels are few; "
+            "the saved model is fitted on all of them"
+        )
+    elif plan.final.evaluation is sides.test:
+        evaluation = "your test pairs; no image of theirs, nor an exact duplicate, was trained on"
+    else:
+        evaluation = "a fifth of the identities, held out of training"
+    doubts = []
+    if sides.seen_identities:
+        doubts.append(f"{sides.seen_identities} of the test's identities have other images in training")
+    if listed:
+        doubts.append("a table of pairs does not tell which other images show the same identity")
+    if unlabeled := _unlabeled(plan.labels):
+        doubts.append(f"the {unlabeled:,} unlabelled images may show the evaluated identities")
+    return {
+        "negatives": negatives,
+        "hard_pairs": hard,
+        "cross_validated": cross_validated,
+        "evaluation": evaluation,
+        "unseen_guaranteed": not doubts,
+        "identities": f"unseen identities cannot be guaranteed: {'; '.join(doubts)}"
+        if doubts
+        else "unseen in training",
+    }
+
+
+def _unlabeled(labels: Labels) -> int:
+    return int((labels.usable & (labels.identities < 0)).sum())
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + ", ..." * (len(names) > MOST_NAMED)

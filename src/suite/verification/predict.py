@@ -1,0 +1,119 @@
+"""`suite.predict` for a verifier: score a table of pairs or two images, or embed a folder."""
+
+import csv
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TextIO
+
+from suite.core.errors import SuiteError
+from suite.core.prediction import as_text, guarded_output
+from suite.core.record import RESULT, read_record
+from suite.verification.image_files import is_image, list_images
+from suite.verification.verifier import Comparison, Verifier
+
+COLUMNS = ("first", "second", "distance", "probability", "same")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a table `first,second`, two images, or a folder to embed"
+    )
+    add("--root", type=Path, metavar="DIR", help="the folder that the table's paths start from")
+    add("--positive-share", type=float, metavar="SHARE", help="the share of your pairs that truly match, as in 0.01")
+    add("--false-accept-rate", type=float, metavar="RATE", help="set the threshold to this rate, as in 0.01")
+    add("--against", choices=["ordinary", "hard"], default="ordinary", help="the negatives that set the threshold")
+    add("--device", choices=["cpu", "cuda"], default="cpu", help="where the images are embedded (default: cpu)")
+
+
+def predict(model: Verifier, arguments: Namespace) -> None:
+    inputs = [path.expanduser() for path in arguments.inputs]
+    if arguments.device == "cuda":
+        from suite.core.hardware import choose_device
+
+        model.to(choose_device("cuda", 1))
+    if len(inputs) == 2:
+        _score(model, arguments, [(str(inputs[0]), str(inputs[1]))], [(inputs[0], inputs[1])], [])
+    elif len(inputs) == 1 and inputs[0].is_dir():
+        _embed_folder(model, arguments, inputs[0])
+    elif len(inputs) == 1 and not (inputs[0].is_file() and is_image(inputs[0])):
+        _score_table(model, arguments, inputs[0])
+    else:
+        raise SuiteError("Give one table of pairs, two images, or one folder.")
+
+
+def _score_table(model: Verifier, arguments: Namespace, path: Path) -> None:
+    # Imported late, because two images need no table library.
+    from suite.verification.pair_table import read_pair_table
+
+    roots = [arguments.root.expanduser()] if arguments.root else [path.parent, Path(), *_training_root(arguments.run)]
+    table = read_pair_table(path, roots, labeled=False)
+    _say(f"The table's paths start from {table.root}")
+    paths = {name: table.root / name for pair in table.files for name in pair}
+    _score(model, arguments, table.written, [(paths[first], paths[second]) for first, second in table.files], [path])
+
+
+def _score(
+    model: Verifier,
+    arguments: Namespace,
+    written: Sequence[tuple[str, str]],
+    pairs: Sequence[tuple[Path, Path]],
+    tables: list[Path],
+) -> None:
+    options = (arguments.positive_share, arguments.false_accept_rate, arguments.against)
+    threshold = model.threshold_for(*options)
+    first, second = zip(*pairs, strict=True)
+    output = nullcontext() if arguments.out is None else guarded_output(arguments, {*tables, *first, *second})
+    with output as scratch:
+        comparison = model.compare(first, second, *options)
+        _write(scratch, COLUMNS, _rows(written, comparison))
+    accepted = f"{int(comparison.same.sum()):,} of {len(pairs):,} pairs are the same at threshold {threshold:.4g}."
+    if not model.calibrations:
+        _say(f"{accepted} This model was saved without probabilities; repeating its run with overwrite=true adds them.")
+        return
+    share = model.calibration(arguments.positive_share, arguments.against).positive_share
+    hint = "; --positive-share takes another share" if arguments.positive_share is None else ""
+    _say(f"{accepted} The probabilities assume that {100 * share:.3g}% of such pairs match{hint}.")
+
+
+def _rows(written: Sequence[tuple[str, str]], comparison: Comparison) -> Iterable[list[object]]:
+    for names, distance, probability, same in zip(written, *(field.tolist() for field in comparison), strict=True):
+        shown = "" if probability != probability else f"{probability:.6g}"
+        yield [*map(as_text, names), f"{distance:.8g}", shown, int(same)]
+
+
+def _embed_folder(model: Verifier, arguments: Namespace, folder: Path) -> None:
+    if not (names := list_images(folder).images):
+        raise SuiteError(f"Found no images in {folder}.")
+    paths = [folder / name for name in names]
+    with guarded_output(arguments, paths) as scratch:
+        embeddings = model.embed(paths)
+        rows = (
+            [as_text(name), *(f"{value:.8g}" for value in row.tolist())]
+            for name, row in zip(names, embeddings.numpy(), strict=True)
+        )
+        _write(scratch, ["image", *(f"e{index}" for index in range(embeddings.shape[1]))], rows)
+    _say(f"Embedded {len(names):,} images. Two are the same within a Euclidean distance of {model.threshold:.4g}.")
+
+
+def _write(path: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """With no `path`, to the terminal."""
+    file: TextIO
+    with path.open("w", newline="", encoding="utf-8", errors="replace") if path else nullcontext(sys.stdout) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def _training_root(run: Path) -> list[Path]:
+    """The run's own test pairs are named from there."""
+    result = run.expanduser() / RESULT
+    root = read_record(result).config["data"].get("root") if result.exists() else None
+    return [Path(root).expanduser()] if root else []
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
