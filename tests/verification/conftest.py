@@ -1,5 +1,7 @@
 """Small generated data sets in the layouts that users have."""
 
+import csv
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -58,6 +60,38 @@ def write_signatures():
                     image.save(path)
 
     return write_signatures
+
+
+@pytest.fixture(scope="session")
+def write_people():
+    def write_people(root, people=12, photos=6, folder="person {}", first=0, wobble=25):
+        """Colour patterns, one a person, and noisy copies of them. Returns each person's paths from `root`."""
+        names = []
+        for person in range(first, first + people):
+            pattern = np.random.default_rng(person).uniform(60, 195, (4, 4, 3))
+            rng = np.random.default_rng([person, wobble, photos])
+            names.append([f"{folder.format(person)}/{person}-{photo}.png" for photo in range(photos)])
+            for name in names[-1]:
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                noisy = (pattern + rng.normal(0, wobble, pattern.shape)).clip(0, 255).astype(np.uint8)
+                Image.fromarray(noisy).resize((12, 16), Image.Resampling.BILINEAR).save(root / name)
+        return names
+
+    return write_people
+
+
+@pytest.fixture(scope="session")
+def write_pairs():
+    def write_pairs(path, people, more=()):
+        """For each person, two positive pairs and two negative ones with the next, and then the rows of `more`."""
+        rows = []
+        for own, other in zip(people, [*people[1:], people[0]], strict=True):
+            rows += [(own[0], own[1], 1), (own[2], own[3], 1), (own[0], other[2], 0), (own[1], other[3], 0)]
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([("first", "second", "same"), *rows, *more])
+        return path
+
+    return write_pairs
 
 
 @pytest.fixture(scope="session")

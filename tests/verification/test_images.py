@@ -35,3 +35,79 @@ def test_every_unreadable_image_is_named_at_once(tmp_path):
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:900])
     with pytest.raises(SuiteError, match=r"(?s)2 of 3 images.*cut\.jpg.*truncated.*gone\.jpg"):
         read_images([tmp_path / name for name in ("good.jpg", "cut.jpg", "gone.jpg")], Preprocessing((8, 8)))
+
+
+def picture():
+    """Smooth, so that lossy formats keep it, and with no symmetry."""
+    colours = np.random.default_rng(0).integers(0, 256, (3, 4, 3), dtype=np.uint8)
+    return Image.fromarray(colours).resize((64, 48), Image.Resampling.BILINEAR)
+
+
+def turned(path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    picture().transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        *((name, lambda path: picture().save(path)) for name in ("a.JPG", "a.tiff", "a.bmp", "a.webp", "a.gif")),
+        ("no extension", lambda path: picture().save(path, "PNG")),
+        ("misnamed.png", lambda path: picture().save(path, "JPEG")),
+        ("larger.png", lambda path: picture().resize((300, 200)).save(path)),
+        ("palette.png", lambda path: picture().quantize().save(path)),
+        ("cmyk.jpg", lambda path: picture().convert("CMYK").save(path)),
+        ("cmyk.tif", lambda path: picture().convert("CMYK").save(path)),
+        *((name, turned) for name in ("turned.jpg", "turned.png", "turned.tif", "turned.webp")),
+    ],
+)
+def test_a_picture_reads_the_same_however_it_was_saved(tmp_path, name, save):
+    save(tmp_path / name)
+    clean, saved = read_images([picture(), tmp_path / name], Preprocessing((12, 16), colour=True)).astype(int)
+    assert np.abs(clean - saved).mean() < 3 < np.abs(clean[0] - clean[2]).mean()
+
+
+@pytest.mark.parametrize("name", ["deep.png", "deep.tif", "deep.pgm"])
+def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, name):
+    grey = np.asarray(picture().convert("L"))
+    Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / name)
+    assert np.array_equal(read_images([tmp_path / name], Preprocessing(grey.shape))[0, 0], grey)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_transparency_is_white_whatever_colour_it_hides(tmp_path, mode):
+    on_paper = np.asarray(signature())
+    alpha = np.where(on_paper < 255, 255, 0).astype(np.uint8)
+    image = Image.fromarray(np.dstack([np.full_like(alpha, 10)] * 3 + [alpha]))
+    (image.quantize() if mode == "P" else image.convert(mode)).save(tmp_path / "ink.png")
+    assert np.array_equal(read_images([tmp_path / "ink.png"], Preprocessing(on_paper.shape))[0, 0], on_paper)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda values: values,
+        lambda values: values / 255,
+        lambda values: values.astype(np.float32),
+        lambda values: values.astype(np.int64),
+        lambda values: values.astype(np.uint16) * 257,
+        lambda values: values.transpose(2, 0, 1),
+    ],
+)
+def test_an_array_reads_like_its_image(convert):
+    image, array = read_images([picture(), convert(np.asarray(picture()))], Preprocessing((12, 16), colour=True))
+    assert np.array_equal(image, array)
+
+
+def test_an_array_of_standardised_values_is_refused():
+    with pytest.raises(SuiteError, match="values run from -1 to 1"):
+        read_images([np.linspace(-1, 1, 64).reshape(8, 8)], Preprocessing((8, 8)))
+
+
+@pytest.mark.parametrize("side", [8001, 10_000, 60_000])
+def test_too_many_pixels_are_refused_from_the_header_alone(tmp_path, side, recwarn):
+    (tmp_path / "huge.pgm").write_bytes(f"P5 {side} {side} 255 ".encode())
+    with pytest.raises(SuiteError, match=r"huge\.pgm: .* past the limit of 64 million pixels"):
+        read_images([tmp_path / "huge.pgm"], Preprocessing((8, 8)))
+    assert not recwarn

@@ -106,7 +106,7 @@ def test_the_training_split_carries_no_hidden_label():
     images = np.broadcast_to(WRITERS.astype(np.uint8)[:, None, None, None], (len(WRITERS), 1, 1, 1))
     split = build_split(plan_writers(protocol), {"images": images, "identities": WRITERS}, protocol)
     training = split.training
-    assert set(vars(training)) == {"images", "labeled", "same", "unlabeled", "positive_share"}
+    assert set(vars(training)) == {"images", "labeled", "same", "unlabeled", "positive_share", "traits", "pool"}
     writers = training.images.flatten().numpy()
     assert np.array_equal(training.same, positive(training.labeled.numpy(), writers))
     assert not np.isin(writers, split.evaluation.images).any()

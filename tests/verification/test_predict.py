@@ -1,0 +1,196 @@
+"""Runs on a user's folder, and their models in use."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import suite
+from suite.core import runner
+from suite.core.composition import compose_config, packaged
+from suite.core.record import RESULT, read_record
+from suite.core.saved_model import save_model
+from suite.core.tracking import Tracker
+from suite.predict import main
+from suite.verification import pipeline
+from suite.verification.verifier import Verifier
+
+CONF = Path(__file__).parents[2] / "conf"
+METHODS = [name for name in packaged("method") if "family: verification" in (CONF / f"method/{name}.yaml").read_text()]
+SHORT = [
+    "experiment=images",
+    "trainer.max_epochs=1",
+    "trainer.accelerator=cpu",
+    "data.batch_pairs=16",
+    "encoder.dim=16",
+]
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def predict(*words):
+    main([str(word) for word in words])
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory, write_people):
+    root = tmp_path_factory.mktemp("images") / "Zoé's [old] photos (2)"
+    people = write_people(root, 12, 8, wobble=40)
+    write_people(root, 12, 6, "person {}_forg", wobble=55)
+    write_people(root, 10, 2, "unlabeled", first=100)
+    return root, people
+
+
+@pytest.fixture(scope="module")
+def finished(photos, tmp_path_factory):
+    """A cross-validated run of PCA, and the figures that its tracker was given."""
+    logged, runs = [], tmp_path_factory.mktemp("runs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Tracker, "log_result", lambda self, record, figures: logged.extend(figures))
+        outcome = runner.run(compose_config(*SHORT, "method=pca", f'data.root="{photos[0]}"', f"paths.runs='{runs}'"))
+    assert outcome.status == "finished", outcome.message
+    return Path(outcome.folder), logged
+
+
+@pytest.fixture
+def run(finished):
+    return finished[0]
+
+
+@pytest.fixture
+def table(photos, write_pairs, tmp_path):
+    return write_pairs(tmp_path / "pairs.csv", photos[1])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_predict_repeats_the_reported_accuracy_and_scores_a_pair_alone_as_among_others(
+    train, write_people, write_pairs, tmp_path, monkeypatch, method
+):
+    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+    people = write_people(tmp_path / "photos", 16, 5, wobble=45)
+    test = write_pairs(tmp_path / "test.csv", people[8:])
+    folder, record = train(*SHORT, f"method={method}", f"data.root='{tmp_path}/photos'", f"data.test_pairs='{test}'")
+    predict(folder, test, "-o", tmp_path / "scores.csv")
+    scores = rows_of(tmp_path / "scores.csv")
+    right = [score["same"] == row["same"] for score, row in zip(scores, rows_of(test), strict=True)]
+    assert np.mean(right) == pytest.approx(record.metrics["test/accuracy"])
+    assert rows_of(folder / "test_pairs.csv") == rows_of(test)
+    alone = suite.load(folder).compare(*(tmp_path / "photos" / scores[-1][side] for side in ("first", "second")))
+    assert alone.distance.item() == pytest.approx(float(scores[-1]["distance"]), rel=1e-6)
+
+
+def test_many_identities_are_held_out_and_the_runs_own_table_repeats_its_accuracy(train, write_people, tmp_path):
+    write_people(tmp_path / "photos", 70, 10, wobble=50)
+    write_people(tmp_path / "photos", 70, 2, "person {}/forged", wobble=70)
+    folder, record = train(*SHORT, "method=pca", f"data.root='{tmp_path}/photos'")
+    assert not record.facts["cross_validated"] and record.facts["unseen_guaranteed"]
+    assert record.metrics["test/hard_threshold_far"] < record.metrics["test/forgery_far"]
+    predict(folder, folder / "test_pairs.csv", "-o", tmp_path / "scores.csv")
+    both = zip(rows_of(tmp_path / "scores.csv"), rows_of(folder / "test_pairs.csv"), strict=True)
+    assert np.mean([a["same"] == b["same"] for a, b in both]) == pytest.approx(record.metrics["test/accuracy"])
+
+
+def test_a_cross_validation_lists_the_verdicts_behind_its_accuracy(run):
+    record, rows = read_record(run / RESULT), rows_of(run / "cross_validation.csv")
+    assert np.mean([row["same"] == row["accepted"] for row in rows]) == pytest.approx(record.metrics["test/accuracy"])
+    assert all((float(row["probability"]) >= 0.5) == (row["accepted"] == "1") for row in rows)
+    assert {"Negatives", "Hard negatives", "Identities"} <= dict(record.summary).keys()
+
+
+def test_figures_that_show_images_stay_in_the_runs_folder(finished):
+    run, logged = finished
+    assert {path.stem for path in run.glob("*.png")} - set(logged) == {
+        "contact_sheet",
+        "false_accepts",
+        "false_rejects",
+    }
+    record = read_record(run / RESULT)
+    assert "photos" not in json.dumps([record.settings, record.facts])
+
+
+def test_a_moved_model_scores_two_images_without_the_training_libraries(run, photos, tmp_path):
+    (tmp_path / "moved").mkdir()
+    shutil.copy(run / "model.safetensors", tmp_path / "moved")
+    shutil.copy(photos[0] / photos[1][0][0], tmp_path / "=1+1.png")
+    script = (
+        "import sys; from suite.predict import main; main(['moved', '=1+1.png', '=1+1.png']);"
+        "print({'lightning', 'hydra', 'matplotlib', 'scipy', 'sklearn', 'torchmetrics', 'pandas'} & set(sys.modules))"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    header, row, imported = printed.stdout.splitlines()
+    assert (header, imported) == ("first,second,distance,probability,same", "set()")
+    assert row.startswith("'=1+1.png,'=1+1.png,0,") and row.endswith(",1")
+
+
+def test_paths_pil_images_and_arrays_score_alike_and_each_is_embedded_once(run, photos):
+    model, paths, embedded = suite.load(run), [photos[0] / own[0] for own in photos[1]], []
+    by_path = model.compare(paths[0], paths)
+    opened = [Image.open(path) for path in paths]
+    for images in (opened, np.stack(opened), [str(path) for path in paths]):
+        torch.testing.assert_close(model.compare(images[0], images), by_path)
+    model.embedder.register_forward_hook(lambda module, inputs, output: embedded.append(len(output)))
+    assert len(model.compare(paths * 100, paths[::-1] * 100).same) == 1200 and embedded == [16]
+
+
+def test_options_move_the_threshold_and_the_probabilities(run, table, tmp_path):
+    def scored(*options):
+        predict(run, table, "-o", tmp_path / "out.csv", "--overwrite", *options)
+        return np.array([[float(row["probability"]), int(row["same"])] for row in rows_of(tmp_path / "out.csv")]).T
+
+    (usual, accepted), (rare, accepted_if_rare) = scored(), scored("--positive-share", "0.01")
+    assert suite.load(run).positive_share == 0.5
+    assert rare == pytest.approx(0.01 * usual / (0.01 * usual + 0.99 * (1 - usual)), abs=1e-4)
+    assert np.array_equal(accepted_if_rare, rare >= 0.5) and accepted_if_rare.sum() < accepted.sum()
+    assert scored("--against", "hard")[1].sum() < accepted.sum() < scored("--false-accept-rate", "0.6")[1].sum()
+    with pytest.raises(SystemExit, match=r"Too few pairs to support a false-accept rate of 0\.001"):
+        scored("--false-accept-rate", "0.001")
+    with pytest.raises(SystemExit, match=r"write 0\.01 for 1%"):
+        scored("--positive-share", "1")
+
+
+def test_a_folder_is_embedded_one_row_an_image(run, photos, tmp_path):
+    root, people = photos
+    predict(run, root / "person 3", "-o", tmp_path / "embeddings.csv")
+    rows = [list(row.values()) for row in rows_of(tmp_path / "embeddings.csv")]
+    assert [f"person 3/{row[0]}" for row in rows] == people[3]
+    first, second = np.array([row[1:] for row in rows[:2]], dtype=float)
+    expected = suite.load(run).compare(root / people[3][0], root / people[3][1]).distance.item()
+    assert np.linalg.norm(first - second) == pytest.approx(expected, rel=1e-5)
+
+
+def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
+    image, earlier = photos[0] / photos[1][0][0], tmp_path / "earlier.csv"
+    earlier.write_text("kept")
+    (tmp_path / "link.csv").symlink_to(table)
+    before = [path.read_bytes() for path in (table, image, earlier)]
+    for out in (table, tmp_path / "link.csv", image, run / "model.safetensors"):
+        with pytest.raises(SystemExit, match="one of the inputs"):
+            predict(run, table, "-o", out, "--overwrite")
+    with pytest.raises(SystemExit, match="add --overwrite"):
+        predict(run, table, "-o", earlier)
+    (tmp_path / "broken.png").write_text("no image")
+    with pytest.raises(SystemExit, match=r"broken\.png"):
+        predict(run, image, tmp_path / "broken.png", "-o", earlier, "--overwrite")
+    assert [path.read_bytes() for path in (table, image, earlier)] == before
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_model_saved_without_probabilities_still_scores(run, photos, tmp_path):
+    model = suite.load(run)
+    old = Verifier(model.embedder, model.arguments["preprocessing"], model.threshold)
+    del old.arguments["calibrations"]
+    save_model(old, tmp_path / "old")
+    paths = [photos[0] / name for name in photos[1][0][:2]]
+    predict(tmp_path / "old", *paths, "-o", tmp_path / "out.csv")
+    (row,) = rows_of(tmp_path / "out.csv")
+    assert row["probability"] == "" and float(row["distance"]) == pytest.approx(model.compare(*paths).distance.item())
