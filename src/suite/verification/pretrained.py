@@ -141,8 +141,9 @@ def _fetch(model: str, size: int) -> Backbone:
     """Cached, so that a run's folds share the remembered features."""
     library = _transformers()
     try:
-        config = library.AutoConfig.from_pretrained(model, trust_remote_code=False)
-        _require_known(config.model_type)
+        if not (declared := library.PreTrainedConfig.get_config_dict(model)[0]):
+            raise OSError("it holds no config.json")
+        _require_known(declared.get("model_type", model))
         network = library.AutoModel.from_pretrained(model, trust_remote_code=False, use_safetensors=True)
         scaling = library.utils.cached_file(
             model, "preprocessor_config.json", _raise_exceptions_for_missing_entries=False
@@ -150,7 +151,7 @@ def _fetch(model: str, size: int) -> Backbone:
     except (OSError, ValueError) as error:
         raise SuiteError(f"Cannot load encoder.model={model}: {str(error).splitlines()[0]}") from error
     given = json.loads(Path(scaling).read_bytes()) if scaling else {}
-    settings = {key: value for key, value in json.loads(config.to_json_string()).items() if "label" not in key}
+    settings = {key: value for key, value in json.loads(network.config.to_json_string()).items() if "label" not in key}
     try:
         backbone = Backbone(settings, size, *(given.get(key) or usual for key, usual in IMAGENET.items()))
     except ValueError as error:
