@@ -178,6 +178,8 @@ def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
             predict(run, table, "-o", out, "--overwrite")
     with pytest.raises(SystemExit, match="add --overwrite"):
         predict(run, table, "-o", earlier)
+    with pytest.raises(SystemExit, match="writes CSV"):
+        predict(run, table, "-o", tmp_path / "scores.xlsx")
     (tmp_path / "broken.png").write_text("no image")
     with pytest.raises(SystemExit, match=r"broken\.png"):
         predict(run, image, tmp_path / "broken.png", "-o", earlier, "--overwrite")

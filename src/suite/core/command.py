@@ -23,6 +23,8 @@ from suite.core.sweep import SweepMonitor, post_outcome
 
 def main() -> None:
     raise_on_signals()
+    # Not every terminal has the letters of a user's file names.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Hydra then hands its errors to us, and does not print them itself.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     status: int | str | None = 0

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -76,7 +75,7 @@ def decoded(
         image = images[number]
         try:
             if isinstance(image, str | os.PathLike):
-                with Image.open(Path(image).expanduser(), formats=FORMATS) as opened:
+                with Image.open(os.path.expanduser(image), formats=FORMATS) as opened:  # noqa: PTH111
                     return use(opened)
             return use(image if isinstance(image, Image.Image) else _from_array(image))
         # On a damaged file, Pillow's decoders raise nearly every kind of error.

@@ -1,6 +1,7 @@
 """`suite.predict` for a verifier: score a table of pairs or two images, or embed a folder."""
 
 import csv
+import math
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ from suite.verification.image_files import is_image, list_images
 from suite.verification.verifier import Comparison, Verifier
 
 COLUMNS = ("first", "second", "distance", "probability", "same")
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".parquet", ".npy", ".npz", ".h5", ".gz")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,6 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def predict(model: Verifier, arguments: Namespace) -> None:
     inputs = [path.expanduser() for path in arguments.inputs]
+    if arguments.out and arguments.out.suffix.lower() in OTHER_FORMATS and arguments.out not in arguments.inputs:
+        raise SuiteError(f"A verifier writes CSV, not {arguments.out.suffix}. Give -o a name such as scores.csv.")
     if arguments.device == "cuda":
         from suite.core.hardware import choose_device
 
@@ -81,7 +85,7 @@ def _score(
 
 def _rows(written: Sequence[tuple[str, str]], comparison: Comparison) -> Iterable[list[object]]:
     for names, distance, probability, same in zip(written, *(field.tolist() for field in comparison), strict=True):
-        shown = "" if probability != probability else f"{probability:.6g}"
+        shown = "" if math.isnan(probability) else f"{probability:.6g}"
         yield [*map(as_text, names), f"{distance:.8g}", shown, int(same)]
 
 

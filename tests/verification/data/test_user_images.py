@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from suite.core.errors import SuiteError
-from suite.verification.data import user_preparation
-from suite.verification.data.user_images import UserImages
+from suite.verification.data.user.images import UserImages
+from suite.verification.data.user.preparation import choose_preprocessing
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_size_and_colour_follow_the_images(root, load, write_people, sizes, mode
 def test_many_images_are_made_smaller(root, write_people):
     path = root / write_people(root, 1, 1)[0][0]
     Image.open(path).resize((200, 200)).save(path)
-    assert user_preparation.choose_preprocessing([path], 100_000, None, False, None).size == (58, 58)
+    assert choose_preprocessing([path], 100_000, None, False, None).size == (58, 58)
 
 
 def test_all_unreadable_images_are_named_at_once(root, load, write_people):

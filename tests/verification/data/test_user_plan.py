@@ -7,9 +7,9 @@ from suite.verification.data.batches import bounded_steps, sampled_batches
 from suite.verification.data.pairing import chained_pairs, components
 from suite.verification.data.pairs import Traits
 from suite.verification.data.splits import Protocol
-from suite.verification.data.user_labels import Labels, distinct_pairs
-from suite.verification.data.user_plan import make_plan
-from suite.verification.data.user_splits import split_of
+from suite.verification.data.user.labels import Labels, distinct_pairs
+from suite.verification.data.user.plan import make_plan
+from suite.verification.data.user.splits import split_of
 
 seeds = st.integers(0, 10_000)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from suite.core.errors import SuiteError
-from suite.verification.data.user_labels import find_hard_negatives
+from suite.verification.data.user.labels import find_hard_negatives
 from suite.verification.image_files import list_images
 from suite.verification.pair_table import PairTable, read_pair_table
 

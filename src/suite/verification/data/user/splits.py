@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from suite.verification.data.pairs import LabeledPairs, Split, TrainingSplit, Traits
 from suite.verification.data.splits import Protocol, own_images
-from suite.verification.data.user_labels import Labels, no_pairs
-from suite.verification.data.user_plan import MOST_EVALUATED, Fit, Plan, Side, training_pairs
+from suite.verification.data.user.labels import Labels, no_pairs
+from suite.verification.data.user.plan import MOST_EVALUATED, Fit, Plan, Side, training_pairs
 from suite.verification.threshold import can_use_unlabeled
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from suite.verification.data.user_files import UserFiles
-from suite.verification.data.user_labels import Labels
-from suite.verification.data.user_plan import Plan
-from suite.verification.data.user_sides import Sides
+from suite.verification.data.user.files import UserFiles
+from suite.verification.data.user.labels import Labels
+from suite.verification.data.user.plan import Plan
+from suite.verification.data.user.sides import Sides
 from suite.verification.images import Preprocessing
 
 MOST_NAMED = 5

@@ -153,7 +153,7 @@ def with_hard_negatives(
         if name not in imitated and labels.usable[image]:
             genuine[folder_of(name)].append(image)
     for folder, images in genuine.items():
-        genuine[folder] = [image for image in images if labels.identities[image] >= 0] or images
+        genuine[folder] = [image for image in images if labels.identities[image] >= 0] or images[:1]
     rng = np.random.default_rng(0)
     drawn = [
         (rng.choice(genuine[folder]), catalogue.image_of[name]) for name, folder in imitated.items() if genuine[folder]

@@ -16,12 +16,12 @@ from suite.core.prepared import Source, fingerprint_of, read_fingerprint, read_p
 from suite.verification.data.base import PairData, Side
 from suite.verification.data.batches import bounded_steps, sampled_batches
 from suite.verification.data.pairs import Split, Traits
-from suite.verification.data.user_files import UserFiles
-from suite.verification.data.user_plan import Fit, Plan, make_plan
-from suite.verification.data.user_preparation import choose_preprocessing, read_arrays
-from suite.verification.data.user_sides import Sides, sides_of
-from suite.verification.data.user_splits import split_of
-from suite.verification.data.user_wording import describe, inventory
+from suite.verification.data.user.files import UserFiles
+from suite.verification.data.user.plan import Fit, Plan, make_plan
+from suite.verification.data.user.preparation import choose_preprocessing, read_arrays
+from suite.verification.data.user.sides import Sides, sides_of
+from suite.verification.data.user.splits import split_of
+from suite.verification.data.user.wording import describe, inventory
 from suite.verification.images import Preprocessing
 
 
@@ -98,7 +98,8 @@ class UserImages(PairData):
     def split(self) -> Split:
         # The whole array is read for each fit and then let go, since it can take a gigabyte.
         images = read_prepared(self.prepared_file)[0]["images"]
-        names = np.array(self.files.names, dtype=object)
+        # A file's name can hold bytes that are no text.
+        names = np.array([name.encode(errors="replace").decode() for name in self.files.names], dtype=object)
         traits = Traits(self.mirror, self.ink, self.unseen_identities)
         return split_of(self.fit or self.division.final, self.division, images, names, self.protocol, traits)
 

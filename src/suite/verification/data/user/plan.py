@@ -12,7 +12,7 @@ from numpy.random import Generator
 from suite.core.errors import SettingError, SuiteError
 from suite.verification.data.pairing import chained_pairs, components, pair_up
 from suite.verification.data.splits import FEWEST_LABELED, FOLDS, Protocol, alternating
-from suite.verification.data.user_labels import Labels, distinct_pairs, no_pairs
+from suite.verification.data.user.labels import Labels, distinct_pairs, no_pairs
 
 FEWEST_IDENTITIES = 4
 FEWEST_NEGATIVES = 4

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suite.verification.data.user_files import UserFiles
-from suite.verification.data.user_labels import (
+from suite.verification.data.user.files import UserFiles
+from suite.verification.data.user.labels import (
     Catalogue,
     Labels,
     identities_in,
@@ -13,7 +13,7 @@ from suite.verification.data.user_labels import (
     labels_from_table,
     with_hard_negatives,
 )
-from suite.verification.data.user_plan import FEWEST_IDENTITIES, Side
+from suite.verification.data.user.plan import FEWEST_IDENTITIES, Side
 
 
 @dataclass(frozen=True)
