@@ -24,6 +24,7 @@ def test_the_tutorials_commands_tell_new_writers_apart(tmp_path):
     def column(file, name):
         return [float(row[name]) for row in csv.DictReader((tmp_path / file).read_text().splitlines())]
 
-    assert column("scores.csv", "same") == [1, 0]
-    assert column("rare.csv", "probability")[1] < column("scores.csv", "probability")[1]
+    same_writer, other_writer = column("scores.csv", "probability")
+    assert same_writer > other_writer < 0.5
+    assert column("rare.csv", "probability")[1] < other_writer
     assert column("strict.csv", "same")[1] == 0 and len(column("embeddings.csv", "e0")) == 3

@@ -28,12 +28,12 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
     interval = NOT_ENOUGH_DATA if figures["accuracy_low"] is None else f"{low} to {high}"
     cross_validated = facts.get("cross_validated")
     scored = "scored in cross-validation" if cross_validated else side
+    # A user's unlabelled images are mostly paired at random, so the number of those pairs would say nothing.
+    loose = f"; {facts['unlabeled_images']} unlabelled images" if "unlabeled_images" in facts else ""
+    unlabeled = "" if loose else f"{facts['unlabeled_pairs']} unlabelled, "
     lines = [
         ("Run", f"{method} on {facts['data']}{variant}"),
-        (
-            "Pairs",
-            "{labeled_pairs} labelled, {unlabeled_pairs} unlabelled, {evaluation_pairs} ".format(**facts) + scored,
-        ),
+        ("Pairs", f"{facts['labeled_pairs']} labelled, {unlabeled}{facts['evaluation_pairs']} {scored}{loose}"),
         (
             "Accuracy" if cross_validated else f"{side.capitalize()} accuracy",
             f"{shown['accuracy']} (95% interval: {interval})",
@@ -56,7 +56,7 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
                 f"{shown['hard_threshold_frr']} of true matches rejected"
             )
         lines.append(("Hard negatives" if "hard_pairs" in facts else "Skilled forgeries", text))
-    named = {"evaluation": "Evaluation", "identities": "Identities"}
+    named = {"evaluation": "Evaluation", "unseen_identities": "Identities"}
     lines += [(label, facts[name]) for name, label in named.items() if name in facts]
     if "outside_data" in facts:
         lines.append(("Outside data", f"this result uses the pretrained model {facts['outside_data']}"))

@@ -111,14 +111,14 @@ def test_test_pairs_take_their_images_and_if_possible_their_identities_out_of_tr
     data = load(test_pairs=write_pairs(root / "test.csv", people[:tested]))
     assert len(data.split.training.images) == trained and len(data.split.evaluation.pairs) == 4 * tested
     assert not pixels(data.split.training) & pixels(data.split.evaluation)
-    assert ("12 of the test's identities have other images in training" in data.facts()["identities"]) == seen
+    assert ("12 of the test's identities have other images in training" in data.facts()["unseen_identities"]) == seen
 
 
 def test_unseen_identities_are_promised_only_without_unlabelled_images(root, load, write_people):
     write_people(root, 5, 3)
     assert load().facts()["unseen_guaranteed"]
     write_people(root, 1, 2, "unlabeled", first=50)
-    assert "cannot be guaranteed: the 2 unlabelled images" in load().facts()["identities"]
+    assert "cannot be guaranteed: the 2 unlabelled images" in load().facts()["unseen_identities"]
 
 
 @pytest.mark.parametrize(("folder", "pattern"), [("person {}_forg", "auto"), ("fakes/person {}", "fakes/*")])

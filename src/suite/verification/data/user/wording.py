@@ -73,7 +73,8 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
         "cross_validated": cross_validated,
         "evaluation": evaluation,
         "unseen_guaranteed": not doubts,
-        "identities": f"unseen identities cannot be guaranteed: {'; '.join(doubts)}"
+        "unlabeled_images": unlabeled,
+        "unseen_identities": f"unseen identities cannot be guaranteed: {'; '.join(doubts)}"
         if doubts
         else "unseen in training",
     }
