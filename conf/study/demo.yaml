@@ -1,5 +1,5 @@
 # @package _global_
-# VerVAT and its supervised control on the bundled digits, with few labels.
+# VerVAT, its supervised control and fusion on the bundled digits, with few labels.
 defaults:
   - override /budget: quick
 
@@ -7,6 +7,6 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      experiment: digits_vervat,digits_siamese
+      experiment: digits_vervat,digits_siamese,digits_fusion
       column: fewest
       seed: 0,1,2

@@ -1,4 +1,4 @@
-"""Labeled Faces in the Wild (Huang et al. 2007), View 1."""
+"""Labeled Faces in the Wild (Huang et al. 2007), Views 1 and 2."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +10,7 @@ from suite.core.download import Remote, download
 from suite.core.errors import SuiteError
 from suite.core.prepared import Arrays, Source
 from suite.verification.data.base import PairData, Side
-from suite.verification.data.lfw_lists import Pair, Photo, find_list, read_pairs
+from suite.verification.data.lfw_lists import FOLDS, Pair, Photo, find_folds, find_list, read_folds, read_pairs
 from suite.verification.data.splits import PairPlan, plan_listed_pairs
 from suite.verification.images import Preprocessing, read_images
 
@@ -32,6 +32,11 @@ LISTS = {
         "7cb06600ea8b2814ac26e946201cdb304296262aad67d046a16a7ec85d0ff87c",
     ),
 }
+FOLD_LIST = Remote(
+    "pairs.txt",
+    "https://ndownloader.figshare.com/files/5976006",
+    "ea42330c62c92989f9d7c03237ed5d591365e89b3e649747777b70e692dc1592",
+)
 # Best aligned first. Kaggle's archives repeat the folder's name inside it.
 VARIANT_FOLDERS = {
     "deepfunneled": ("lfw-deepfunneled/lfw-deepfunneled", "lfw-deepfunneled", "lfw_deepfunneled"),
@@ -65,18 +70,18 @@ class Lfw(PairData):
         return {**super().preparation(), "variant": self.variant}
 
     def locate(self) -> Source | None:
-        found, training_list, test_list = self._find_images(), *(find_list(self.root, side) for side in LISTS)
-        if not (found and training_list and test_list):
+        found, lists = self._find_images(), self._find_lists()
+        if not found or not all(lists.values()):
             return None
         variant, folder = found
-        sides = {"training_pairs": read_pairs(training_list), "test_pairs": read_pairs(test_list)}
+        sides = self._read_lists(list(lists.values()))
         photos = sorted({photo for pairs in sides.values() for pair in pairs for photo in pair})
         paths = [folder / f"{name}/{name}_{number:04d}.jpg" for name, number in photos]
-        files = [*training_list, *test_list, *paths]
+        files = [*(file for own in lists.values() for file in own), *paths]
         return Source(files, lambda: self._read(photos, paths, sides), {"variant": variant})
 
     def obtain(self) -> None:
-        missing = [remote for side, remote in LISTS.items() if not find_list(self.root, side)]
+        missing = [remote for remote, files in self._find_lists().items() if not files]
         if not self._find_images():
             if self.variant not in ("auto", "funneled"):
                 raise SuiteError(
@@ -89,6 +94,15 @@ class Lfw(PairData):
     def plan(self, arrays: Arrays) -> PairPlan:
         return plan_listed_pairs(arrays["training_pairs"], arrays["test_pairs"], arrays["identities"], self.protocol)
 
+    def _find_lists(self) -> dict[Remote, list[Path]]:
+        return {remote: find_list(self.root, side) or [] for side, remote in LISTS.items()}
+
+    def _read_lists(self, lists: list[list[Path]]) -> dict[str, list[Pair]]:
+        training, test = map(read_pairs, lists)
+        if shared := len(set.intersection(*({name for pair in side for name, _ in pair} for side in (training, test)))):
+            raise SuiteError(f"{shared} people are in both of the lists in {self.root}, so those are not View 1.")
+        return {"training_pairs": training, "test_pairs": test}
+
     def _find_images(self) -> tuple[str, Path] | None:
         for variant, folders in VARIANT_FOLDERS.items():
             for folder in folders:
@@ -100,6 +114,24 @@ class Lfw(PairData):
         row = {photo: index for index, photo in enumerate(photos)}
         arrays = {side: np.array([[row[a], row[b]] for a, b in pairs], dtype=np.int64) for side, pairs in sides.items()}
         identities = np.unique([name for name, _ in photos], return_inverse=True)[1].astype(np.int64)
-        if shared := len(np.intersect1d(identities[arrays["training_pairs"]], identities[arrays["test_pairs"]])):
-            raise SuiteError(f"{shared} people are in both of the lists in {self.root}, so those are not View 1.")
         return {**arrays, "images": read_images(paths, self.preprocessing), "identities": identities}
+
+
+class LfwView2(Lfw):
+    """Nine folds train and the tenth tests. People's names divide the training side, and reach no method."""
+
+    title = "LFW View 2"
+
+    def __init__(self, test_fold: Annotated[int, Field(ge=0, lt=FOLDS)], **shared: Any) -> None:
+        super().__init__(**shared)
+        self.test_fold = test_fold
+
+    def plan(self, arrays: Arrays) -> PairPlan:
+        training = np.concatenate([arrays[f"fold_{fold}"] for fold in range(FOLDS) if fold != self.test_fold])
+        return plan_listed_pairs(training, arrays[f"fold_{self.test_fold}"], arrays["identities"], self.protocol)
+
+    def _find_lists(self) -> dict[Remote, list[Path]]:
+        return {FOLD_LIST: [path] if (path := find_folds(self.root)) else []}
+
+    def _read_lists(self, lists: list[list[Path]]) -> dict[str, list[Pair]]:
+        return {f"fold_{fold}": pairs for fold, pairs in enumerate(read_folds(lists[0][0]))}

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from suite.core.errors import SuiteError
 
+FOLDS = 10
+
 Photo = tuple[str, int]  # a person's name, and the number of the photo
 Pair = tuple[Photo, Photo]
 
@@ -16,6 +18,27 @@ def find_list(root: Path, side: str) -> list[Path] | None:
             if all((folder / name).is_file() for name in names):
                 return [folder / name for name in names]
     return None
+
+
+def find_folds(root: Path) -> Path | None:
+    """The file that holds View 2's pairs."""
+    paths = (folder / name for folder in (root, root / "kaggle") for name in ("pairs.txt", "pairs.csv"))
+    return next(filter(Path.is_file, paths), None)
+
+
+def read_folds(path: Path) -> list[list[Pair]]:
+    """View 2's folds, which the file marks by nothing but the order of its rows."""
+    pairs = _read_file(path)
+    size = len(pairs) // FOLDS
+    folds = [sorted(pairs[fold * size : (fold + 1) * size]) for fold in range(FOLDS)]
+    people = [{name for pair in fold for name, _ in pair} for fold in folds]
+    balanced = all(2 * sum(first[0] == second[0] for first, second in fold) == size for fold in folds)
+    if not size or len(pairs) % FOLDS or not balanced or sum(map(len, people)) > len(set().union(*people)):
+        raise SuiteError(
+            f"{path}: its {len(pairs)} pairs are not {FOLDS} equal folds of different people, each half matched. "
+            "Was the file cut short, or sorted?"
+        )
+    return folds
 
 
 def read_pairs(files: list[Path]) -> list[Pair]:
