@@ -7,6 +7,7 @@ COLUMNS: dict[str, tuple[Labeled, ...]] = {
     "sonof": (160, 640, 1280, "all"),
     "usps": (40, 160, 800, "all"),
 }
+RESOLUTIONS = {"lfw": "64x48", "sonof": "80x80", "usps": "16x16"}
 # In the paper's order.
 METHODS = {
     "pca": "PCA",

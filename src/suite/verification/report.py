@@ -11,6 +11,8 @@ from suite.verification import published
 from suite.verification.published import Labeled
 from suite.verification.report_ablation import ablation_section, find_ablations
 from suite.verification.report_figures import ACCURACY, accuracy_figure
+from suite.verification.report_folds import TEST_FOLD, fold_table
+from suite.verification.report_fusion import ablation_tables, view_tables
 from suite.verification.report_layout import (
     CONTROL,
     LABELED,
@@ -28,12 +30,14 @@ from suite.verification.report_layout import (
 )
 
 MISPRINT_MARK = "‡"
+CALIBRATION = "test/calibration_error"
 FORGERY_METRICS = {"test/forgery_far": "Forgeries accepted", "test/forgery_eer": "EER", "test/forgery_auc": "AUC"}
 
 
 def sections(records: list[Record]) -> list[Section]:
     by_side = split_by(group_over_seeds(records), lambda group: group.settings.get("data.fold") is None)
-    by_budget = split_by(by_side.get(True, []), lambda group: str(group.settings["budget"]))
+    by_view = split_by(by_side.get(True, []), lambda group: TEST_FOLD in group.settings)
+    by_budget = split_by(by_view.get(False, []), lambda group: str(group.settings["budget"]))
     blocks = [block for budget in sorted(by_budget) for block in blocks_of(by_budget[budget])]
     ablations = [find_ablations(block) for block in blocks]
     # In Table I's layout, a study that is one ablation and nothing else would be nearly all missing cells.
@@ -43,9 +47,12 @@ def sections(records: list[Record]) -> list[Section]:
     forgeries = [table for block in blocks if (table := _forgeries(block)).rows]
     found = [
         *(_accuracy_section(budget, members) for budget, members in budgets.items()),
+        Section("LFW View 2", tables=[fold_table(by_view[True])] if True in by_view else []),
         # With several data sets, these would push the main table off the screen.
         Section("Against the control", paired.LEGEND, differences, in_terminal=len(blocks) == 1),
         ablation_section([ablation for own in ablations for ablation in own]),
+        Section("Fusion's views", LEGEND, [t for b in blocks for t in view_tables(b)], in_terminal=False),
+        Section("Fusion's ablation", tables=ablation_tables(by_side.get(False, []))),
         Section(
             "Skilled forgeries",
             f"{LEGEND} The threshold is the one that was set against other writers.",
@@ -129,8 +136,10 @@ def _forgeries(block: Block) -> Table:
 
 def _ranking(block: Block) -> list[Table]:
     note = "A diagnostic, and not a result: the mean gain from a threshold fitted on the test pairs themselves."
+    calibrated = any(group.values(CALIBRATION) for group in block.groups)
     return [
         block.table("auc", "test AUC (%)", lambda group: group.cell("test/auc"), []),
+        *[block.table("calibration", "calibration error (%)", lambda g: g.cell(CALIBRATION), [])] * calibrated,
         block.table("threshold_cost", "accuracy lost to the threshold (points)", _threshold_cost, [note]),
     ]
 
@@ -151,6 +160,7 @@ def _validation(groups: list[Group]) -> list[Table]:
             for group, label in zip(runs, distinguish(runs, shown), strict=True):
                 facts = [labeled_of(group), group.settings["data.fold"], group.settings["budget"]]
                 scores = [group.cell("val/accuracy"), group.cell("val/auc")]
+                label += " (outside data)" * bool(group.fact("outside_data"))
                 rows.append([f"{method} {label.replace('method.', '')}".strip(), *map(str, facts), *scores])
         header = ["Method", "Labelled pairs", "Fold", "Budget", "Accuracy", "AUC"]
         tables.append(Table(f"validation_{data}", f"{data_title(members[0])}: validation pairs (%)", header, rows))

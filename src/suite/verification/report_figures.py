@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from suite.core.plotting import COLOURS, new_figure
 from suite.core.report.groups import Group, split_by
 from suite.verification.published import Labeled, published
-from suite.verification.report_layout import CONTROL, PAIRING_MARK, Block
+from suite.verification.report_layout import CONTROL, FUSION, OUTSIDE_DATA_MARK, PAIRING_MARK, Block
 
 ACCURACY = "test/accuracy"
 MOST_COLUMNS = 3
@@ -24,8 +24,9 @@ LOOKS = {
     "seven": (GREEN, "s"),
     "vervat": (BLUE, "o"),
     CONTROL: (BLACK, "."),
+    FUSION: (VERMILION, "*"),
 }
-OTHER_LOOKS = ((VERMILION, "*"), ("#882255", "P"), ("#999933", "h"), ("#332288", "<"), ("#663300", ">"))
+OTHER_LOOKS = (("#882255", "P"), ("#999933", "h"), ("#332288", "<"), ("#663300", ">"))
 PUBLISHED_STYLE: dict[str, Any] = {"color": BLUE, "marker": "o", "markerfacecolor": "white", "linestyle": ":"}
 
 
@@ -55,6 +56,8 @@ def accuracy_figure(blocks: list[Block]) -> Figure:
     remark = f"Mean and standard deviation over seeds, {blocks[0].budget} budget."
     if any(row.uses_pairing for block in blocks for row in block.rows):
         remark += ("\n" if columns == 1 else " ") + f"{PAIRING_MARK} Also learns from the unlabelled pairing."
+    if any(row.facts("outside_data") for block in blocks for row in block.rows):
+        remark += f"\n{OUTSIDE_DATA_MARK} Uses outside data."
     figure.suptitle(remark, fontsize=9, color="0.35")
     return figure
 

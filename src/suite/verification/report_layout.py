@@ -11,7 +11,9 @@ from suite.verification.published import Labeled
 
 LABELED = "data.labeled"
 CONTROL = "siamese"
+FUSION = "fusion"
 PAIRING_MARK = "†"
+OUTSIDE_DATA_MARK = "§"
 STAND_IN = "bhsig"
 DATA_TITLES = {
     "lfw": "LFW View 1",
@@ -19,7 +21,7 @@ DATA_TITLES = {
     STAND_IN: "BHSig260 Hindi (stand-in for SONOF)",
     "usps": "USPS",
 }
-METHOD_TITLES = published.METHODS | {CONTROL: "Siamese (control)"}
+METHOD_TITLES = published.METHODS | {CONTROL: "Siamese (control)", FUSION: "Fusion (ours)"}
 
 
 @dataclass
@@ -32,9 +34,13 @@ class Row:
     def uses_pairing(self) -> bool:
         return any(group.fact("uses_pairing") for group in self.cells.values())
 
+    def facts(self, name: str) -> list[str]:
+        return sorted({str(value) for group in self.cells.values() if (value := group.fact(name))})
+
     @property
     def method_title(self) -> str:
-        return METHOD_TITLES.get(self.method, self.method) + f" {PAIRING_MARK}" * self.uses_pairing
+        marks = f" {PAIRING_MARK}" * self.uses_pairing + f" {OUTSIDE_DATA_MARK}" * bool(self.facts("outside_data"))
+        return METHOD_TITLES.get(self.method, self.method) + marks
 
     @property
     def title(self) -> str:
@@ -81,10 +87,33 @@ def blocks_of(groups: list[Group]) -> list[Block]:
         if "" in contents and len(contents) > 1:
             unread = contents.pop("")
             contents[min(contents)] += unread
+        _join_other_resolutions(contents)
         for fingerprint, members in sorted(contents.items()):
             title = data_title(members[0]) + f", data {fingerprint[:6]}" * (len(contents) > 1)
             blocks.append(Block(data, str(members[0].settings["budget"]), title, members, _rows(members)))
     return blocks
+
+
+def _join_other_resolutions(contents: dict[str, list[Group]]) -> None:
+    """A method that states its own resolution joins the others' table, if there is but one of the same source."""
+
+    def source(group: Group) -> list[Any]:
+        return [group.fact("variant"), group.fact("evaluation_pairs")]
+
+    def pixels(group: Group) -> list[Any]:
+        return [group.settings.get("data.size"), group.settings.get("data.crop")]
+
+    def first(groups: list[Group]) -> Group:
+        return max(groups, key=lambda group: bool(group.finished))
+
+    guests = [key for key, groups in contents.items() if first(groups).fact("resolution")]
+    guests = [key for key in guests if len({group.settings["method.name"] for group in contents[key]}) == 1]
+    for guest in guests:
+        own = first(contents[guest])
+        others = {key: first(groups) for key, groups in contents.items() if key not in guests}
+        hosts = [key for key, other in others.items() if source(other) == source(own) and pixels(other) != pixels(own)]
+        if len(hosts) == 1:
+            contents[hosts[0]] += contents.pop(guest)
 
 
 def data_title(group: Group) -> str:
@@ -109,7 +138,15 @@ def value_order(value: Any) -> tuple[float, str]:
 def caveats(block: Block) -> list[str]:
     """Differences that the layout would otherwise hide."""
     notes = []
+    if models := sorted({model for row in block.rows for model in row.facts("outside_data")}):
+        notes.append(f"{OUTSIDE_DATA_MARK} Uses outside data, through the pretrained {' or '.join(models)}.")
     for row in block.rows:
+        if (resolution := row.facts("resolution")) and block.paper_data:
+            notes.append(
+                f"{row.title} sees {' or '.join(resolution)} pixels, and augments its images with "
+                f"{' or '.join(row.facts('augmentation'))}. The paper's rows see "
+                f"{published.RESOLUTIONS[block.paper_data]} by default, and use no augmentation."
+            )
         groups = [group for group in row.cells.values() if group.fingerprint]
         keys = [key for key in differing_keys(groups) if key != LABELED]
         keys += ["the method's source"] * (len({group.method_source for group in groups}) > 1)
@@ -144,7 +181,7 @@ def _rows(groups: list[Group]) -> list[Row]:
 
 def with_paper_rows(block: Block) -> list[Row]:
     """The block's rows, and an empty one for each method of the paper's table that was not run."""
-    absent = set(METHOD_TITLES) - {row.method for row in block.rows} if block.paper_data else set()
+    absent = {*published.METHODS, CONTROL} - {row.method for row in block.rows} if block.paper_data else set()
     order = _listed_first(METHOD_TITLES)
     return sorted([*block.rows, *(Row(method, {}) for method in absent)], key=lambda row: order(row.method))
 
