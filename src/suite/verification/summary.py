@@ -56,6 +56,9 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
                 f"{shown['hard_threshold_frr']} of true matches rejected"
             )
         lines.append(("Hard negatives" if "hard_pairs" in facts else "Skilled forgeries", text))
+    if "views" in facts:
+        weights = sorted(facts["views"].items(), key=lambda view: -view[1])
+        lines.append(("Views", ", ".join(f"{name} {weight:.2f}" for name, weight in weights)))
     named = {"evaluation": "Evaluation", "unseen_identities": "Identities"}
     lines += [(label, facts[name]) for name, label in named.items() if name in facts]
     if "outside_data" in facts:
