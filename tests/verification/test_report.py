@@ -38,6 +38,46 @@ def test_runs_stand_beside_the_published_figures_in_the_papers_layout():
         assert any(words in note for note in table.notes)
 
 
+def fusion_record(seed=0, accuracy=0.9, *, changes=(), facts=(), metrics=None, **options):
+    facts = {"resolution": "112x88", "augmentation": "warps", "views": {"fisher": 0.75}, **dict(facts)}
+    options = {"data": "lfw", "labeled": 110, "fingerprint": "sharper"} | options
+    metrics = metrics or {"test/accuracy": accuracy, "test/fisher_accuracy": 0.5, "test/oracle_accuracy": 0.99}
+    changes = {"data.size": [112, 88], **dict(changes)}
+    return make_record("fusion", seed, changes=changes, facts=facts, metrics=metrics, **options)
+
+
+def test_fusion_joins_the_table_with_its_resolution_and_its_views():
+    other = make_record(data="lfw", labeled=110, facts={"outside_data": "a/model"})
+    tables = tables_of([other, fusion_record()])
+    table = tables["accuracy_lfw_quick"]
+    assert (cells(table)["Fusion (ours)"][0], cells(table)["VerVAT §"][0]) == ("90.0 (1)", "80.0 (1) [61.6]")
+    assert any("112x88" in note and "warps" in note and "64x48" in note for note in table.notes)
+    assert any("outside data" in note and "a/model" in note for note in table.notes)
+    assert cells(tables["views_lfw_quick_0"]) == {"fisher": ["50.0 (1) [0.75]"], "Together": ["90.0 (1)"]}
+
+
+def test_fusion_on_another_alignment_stays_out_of_the_table():
+    runs = [make_record(data="lfw", facts={"variant": "funneled"}), fusion_record(facts={"variant": "original"})]
+    assert len(sections(runs)[0].tables) == 2
+
+
+def test_view_2_is_the_mean_and_standard_error_of_ten_folds():
+    runs = [
+        fusion_record(accuracy=0.88 + 0.04 * (fold % 2), data="view2", changes={"data.test_fold": fold})
+        for fold in range(10)
+    ]
+    assert tables_of(runs)["view2"].rows[0][2] == "90.00 ± 0.67"
+    assert tables_of(runs[:3])["view2"].rows[0][2] == "3 of 10 folds, so far 89.33"
+
+
+def test_the_ablation_compares_only_runs_of_the_same_fold():
+    def run(fold, without, accuracy):
+        return fusion_record(changes={"data.fold": fold, "method.without": without}, metrics={"val/accuracy": accuracy})
+
+    table = tables_of([run(0, None, 0.9), run(1, None, 0.7), run(0, "diffusion", 0.85)])["fusion_ablation_lfw_quick"]
+    assert [row[:2] for row in table.rows] == [["Whole", "80.00 (2)"], ["without diffusion", "-5.00 (1)"]]
+
+
 def test_the_stand_in_is_never_shown_as_sonof():
     runs = [make_record(data=data, labeled=labeled) for data in ("bhsig", "sonof") for labeled in (160, 640)]
     tables = tables_of(runs)

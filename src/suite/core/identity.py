@@ -45,7 +45,10 @@ def digest(content: Any) -> str:
 
 
 def source_digest(target: type) -> str:
-    return _files_digest([Path(inspect.getfile(target))])
+    """Of the file that defines `target`, and of the package that it may name as its `parts`."""
+    parts = getattr(target, "parts", None)
+    further = sorted(Path(inspect.getfile(parts)).parent.glob("*.py")) if inspect.ismodule(parts) else []
+    return _files_digest([Path(inspect.getfile(target)), *further])
 
 
 @cache

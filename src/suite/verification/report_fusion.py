@@ -8,6 +8,10 @@ from suite.verification.report_figures import ACCURACY
 from suite.verification.report_layout import FUSION, LABELED, Block, Row, column_title, data_title, value_order
 
 WITHOUT = "method.without"
+ABLATION_NOTE = (
+    "Without fisher, its views are gone but its vectors still feed the graph. Without adapted, self-training goes too. "
+    "Without weights, all views count the same."
+)
 
 
 def view_tables(block: Block) -> list[Table]:
@@ -52,7 +56,7 @@ def ablation_tables(groups: list[Group]) -> list[Table]:
         ]
         header = ["Fusion", *(f"{column_title(c)}, {metric}" for c in columns for metric in ("accuracy", "AUC"))]
         title = f"{data_title(members[0])}: validation pairs (%), and the change without each part (number of runs)"
-        tables.append(Table(f"fusion_ablation_{data}_{budget}", title, header, rows))
+        tables.append(Table(f"fusion_ablation_{data}_{budget}", title, header, rows, [ABLATION_NOTE]))
     return tables
 
 

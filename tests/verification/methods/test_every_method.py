@@ -21,6 +21,8 @@ METHODS = [
     if "method_family: verification" in (files("suite.conf") / f"method/{name}.yaml").read_text()
 ]
 NETWORKS = [name for name in METHODS if name != "pca"]
+# An epoch of fusion is 50 steps on any data.
+FEW_STEPS = {"fusion": ["trainer.limit_train_batches=4"]}
 SHORT = ["data=digits", "data.labeled=40", "trainer.max_epochs=5", "data.batch_pairs=400", "encoder.dim=16"]
 
 
@@ -31,7 +33,8 @@ def weights(folder):
 @pytest.mark.parametrize("data", ["digits", "usps", "lfw", "bhsig", "sonof"])
 @pytest.mark.parametrize("method", METHODS)
 def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, method, data):
-    folder, record = train(f"data={data}", f"method={method}", "trainer.max_epochs=3", *small_data[data])
+    short = ["trainer.max_epochs=3", *FEW_STEPS.get(method, [])]
+    folder, record = train(f"data={data}", f"method={method}", *short, *small_data[data])
     assert record.metrics["test/auc"] > 0.7
     assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
     test = build("data", record.config["data"], seed=0).split.evaluation
@@ -43,6 +46,7 @@ def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, m
 @pytest.mark.parametrize("share", ["0.5", "null"])
 def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, monkeypatch, method, share):
     run = [*SHORT, f"method={method}", f"data.positive_share={share}", "trainer.max_epochs=2", "overwrite=true"]
+    run += FEW_STEPS.get(method, [])
     folder, honest = train(*run)
     expected, build_split = weights(folder), base.build_split
 
@@ -61,9 +65,11 @@ def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, monkey
 
 
 @pytest.mark.parametrize("method", NETWORKS)
-def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, monkeypatch, method):
-    run = [*SHORT, f"method={method}", "encoder.dropout=0.1"]
-    folder, undisturbed = train(*run)
+def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, monkeypatch, tmp_path, method):
+    run = [*SHORT, f"method={method}", "encoder.dropout=0.1", *FEW_STEPS.get(method, [])]
+    # Each has a cache of its own, or fusion would not train again.
+    folder, undisturbed = train(*run, f"paths.cache='{tmp_path}/first'")
+    run.append(f"paths.cache='{tmp_path}/second'")
     expected, curves = weights(folder), (folder / "metrics.csv").read_text()
 
     # Of five epochs, three are pre-training.
@@ -112,7 +118,7 @@ def test_no_gpu_step_waits_for_the_host(train, monkeypatch, method):
     monkeypatch.setattr(Progress, "on_train_batch_start", forbid_waiting)
     monkeypatch.setattr(Progress, "on_train_batch_end", lambda *_: torch.cuda.set_sync_debug_mode("default"))
     try:
-        train(*SHORT, f"method={method}", "trainer.accelerator=cuda")
+        train(*SHORT, f"method={method}", "trainer.accelerator=cuda", *FEW_STEPS.get(method, []))
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert len(checked) == 15

@@ -65,7 +65,9 @@ def _read_file(path: Path) -> list[Pair]:
                 pairs.append(((name, int(first)), (name, int(second))))
             case [name, first, other, second] if (first + second).isdecimal():
                 pairs.append(((name, int(first)), (other, int(second))))
-            # Above the first pair may stand the count of pairs, a title or the column names.
+            # Above the first pair may stand the counts of folds and pairs, a title or the column names.
+            case [folds, count] if not pairs and (folds + count).isdecimal():
+                pass
             case [_, *rest] if pairs or any(cell.isdecimal() for cell in rest):
                 raise SuiteError(f"{path}, line {number}: '{line}' is neither `name 1 2` nor `name 1 other 2`.")
     return pairs

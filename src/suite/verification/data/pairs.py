@@ -65,10 +65,18 @@ class Split:
         training, held_out = self.training, self.held_out
         if held_out is None:
             return training
+        # Where data comes as pairs, a held-out image can be in an unlabelled pair too. It must not stand twice.
+        wanted = {image.tobytes(): row for row, image in enumerate(held_out.images.numpy())}
+        rows = torch.full((len(held_out.images),), -1)
+        for row, image in enumerate(training.images.numpy()):
+            if (own := wanted.get(image.tobytes())) is not None:
+                rows[own] = row
+        new = rows < 0
+        rows[new] = len(training.images) + torch.arange(int(new.sum()))
         return replace(
             training,
-            images=torch.cat([training.images, held_out.images]),
-            labeled=torch.cat([training.labeled, held_out.pairs + len(training.images)]),
+            images=torch.cat([training.images, held_out.images[new]]),
+            labeled=torch.cat([training.labeled, rows[held_out.pairs]]),
             same=torch.cat([training.same, held_out.same]),
         )
 

@@ -24,7 +24,7 @@ def weigh(squared_distances: np.ndarray, same: np.ndarray) -> np.ndarray:
     for number, used in enumerate(candidates):
         slopes[number, used], loss = rising_logistic_fit(closeness[:, used], same)
         # Akaike's charge for each view that it uses.
-        losses[number] = loss + max(np.count_nonzero(slopes[number]), 1)
+        losses[number] = loss + max(int(np.count_nonzero(slopes[number])), 1)
     weights = softmax(-TEMPERING * losses) @ slopes / spreads
     if not weights.any():
         return np.full(views, 1 / views)

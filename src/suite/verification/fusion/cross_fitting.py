@@ -5,6 +5,7 @@ labels. Weights or a threshold taken from those images would suit no new pair.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from suite.verification.fusion.groups import folds_of, presumed_identities
 from suite.verification.fusion.views import Views, fit_views
 
 FEWEST_VISIBLE = 4
+MOST_PARTNERS = 0.25  # the share of the images that a fold may hide beside its own
 
 
 @dataclass
@@ -39,9 +41,7 @@ class CrossFitting:
             groups = presumed_identities(self.whole.likeness, self.positives)
         folds = folds_of(groups)
         found: dict[str, Tensor] = defaultdict(lambda: torch.empty(len(pairs)))
-        for fold in folds[pairs[:, 0]].unique():
-            members = folds[pairs[:, 0]] == fold
-            hidden = (folds == fold).index_fill_(0, pairs[members].flatten(), True)
+        for members, hidden in _rounds(folds, pairs):
             for name, squares in self._fit(hidden).squared_distances(pairs[members]).items():
                 found[name][members.cpu()] = squares.cpu()
         return dict(found)
@@ -53,3 +53,17 @@ class CrossFitting:
             visible = torch.arange(self.sample, device=hidden.device)
         positives = self.positives[~hidden[self.positives].any(dim=1)]
         return fit_views(self.described, visible, positives, self.directions, self.self_training)
+
+
+def _rounds(folds: Tensor, pairs: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+    """Masks of the pairs that one fit scores, and of the images that are hidden from it."""
+    first, second = folds[pairs].T
+    for fold in first.unique():
+        members = first == fold
+        hidden = (folds == fold).index_fill_(0, pairs[members].flatten(), True)
+        if (hidden & (folds != fold)).sum() <= MOST_PARTNERS * len(folds):
+            yield members, hidden
+            continue
+        # With many pairs an image, the partners would be nearly all images, so they take turns.
+        for other in second[members].unique():
+            yield members & (second == other), (folds == fold) | (folds == other)

@@ -1,6 +1,7 @@
 """Dense local descriptors: RootSIFT (Arandjelovic and Zisserman, CVPR 2012) on a grid, at three scales."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -40,14 +41,14 @@ def describe(images: Tensor, projection: Tensor) -> tuple[Tensor, Tensor, Tensor
     """
     height, width = size_within(images.shape[2], images.shape[3], FEWEST_PIXELS, MOST_PIXELS, SHORTEST_SIDE)
     kernel = projection.reshape(len(projection), -1, CELLS, CELLS)
-    grid = {"dilation": CELL // STRIDE, "padding": CELL // STRIDE}
+    over_cells = partial(functional.conv2d, dilation=CELL // STRIDE, padding=CELL // STRIDE)
     descriptors, weights, positions = [], [], []
     for scale in SCALES:
         size = (round(height * scale), round(width * scale))
         maps = _cell_histograms(resized(images, size))
-        energy = functional.conv2d(maps.sum(dim=1, keepdim=True), maps.new_ones(1, 1, CELLS, CELLS), **grid)
+        energy = over_cells(maps.sum(dim=1, keepdim=True), maps.new_ones(1, 1, CELLS, CELLS))
         floored = energy + FAINT * CELLS**2
-        projected = functional.conv2d(maps.sqrt_(), kernel, **grid).mul_(floored.rsqrt())
+        projected = over_cells(maps.sqrt_(), kernel).mul_(floored.rsqrt())
         descriptors.append(projected.permute(0, 2, 3, 1).flatten(1, 2))
         weights.append((energy / floored).flatten(1))
         axes = [(torch.arange(n) - (n - 1) / 2) * STRIDE / side for n, side in zip(energy.shape[2:], size, strict=True)]

@@ -23,8 +23,8 @@ def distort(images: Tensor, mirror: bool, strength: float = 1.0) -> Tensor:
     rows += [sin * tall * width / height, cos * tall, down * SHIFT]
     grid = functional.affine_grid(torch.stack(rows, dim=1).view(-1, 2, 3), list(images.shape), align_corners=False)
     warp = functional.interpolate(warp.to(images.device, non_blocking=True), (height, width), mode="bilinear")
-    # What comes into view takes the colour of the image's left and right edges.
-    ground = images[..., :: width - 1].flatten(2).median(dim=2).values[..., None, None]
+    # What comes into view takes the median colour of the image's left and right edges.
+    ground = images[..., :: width - 1].flatten(2).sort(dim=2).values[..., height - 1, None, None]
     moved = (
         functional.grid_sample(images - ground, grid + WARP * warp.permute(0, 2, 3, 1), align_corners=False) + ground
     )

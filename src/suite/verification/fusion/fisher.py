@@ -108,7 +108,7 @@ class FisherVectors(Portable):
         by_place = constant + positions @ slopes[:, -2:].T - positions.square() @ (0.5 / self.variances[:, -2:]).T
         posteriors = (descriptors @ slopes[:, :-2].T).add_(by_place).softmax(dim=-1)
         # Denormal numbers make the next product many times slower on some CPUs.
-        return functional.threshold_(posteriors, 1e-8, 0)
+        return torch.threshold_(posteriors, 1e-8, 0)
 
     def _sample_descriptors(self, images: Tensor) -> Tensor:
         """Fit the descriptors' projection, and return a sample of them with their positions."""

@@ -8,18 +8,20 @@ from suite.verification.fusion.neighbours import neighbours_within
 
 FOLDS = 5
 LINKS = 5
-FEWEST_GROUPS = 40
+# A group may hold a fortieth of the images. Few images are likely of few identities, so there it may hold a tenth.
+USUAL_SHARE, LARGEST_SHARE, USUAL_IDENTITY = 1 / 40, 1 / 10, 40
 
 
 def presumed_identities(points: Tensor, positives: Tensor) -> Tensor:
     """Join what `positives` join, and then near neighbours, nearest first, while the groups stay small."""
+    largest = max(USUAL_SHARE * len(points), min(LARGEST_SHARE * len(points), USUAL_IDENTITY))
     groups = DisjointSet(range(len(points)))
     for first, second in positives.tolist():
         groups.merge(first, second)
     cosines, ends = neighbours_within(points, LINKS)
     order = cosines.flatten().argsort(descending=True, stable=True)
     for first, second in zip((order // ends.shape[1]).tolist(), ends.flatten()[order].tolist(), strict=True):
-        if groups.subset_size(first) + groups.subset_size(second) <= len(points) / FEWEST_GROUPS:
+        if groups.subset_size(first) + groups.subset_size(second) <= largest:
             groups.merge(first, second)
     return torch.tensor([groups[image] for image in range(len(points))], device=points.device)
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from suite.core.errors import SuiteError
 from suite.core.identity import COSMETIC_KEYS
+from suite.verification import fusion
 from suite.verification.data.pairs import TrainingSplit
 from suite.verification.fitted import CrossFittedMethod, Fitted, Train
 from suite.verification.fusion import label_free
@@ -26,6 +27,8 @@ Part = Literal["local_whitening", "fisher", "contrastive", "diffusion", "adapted
 
 
 class Fusion(CrossFittedMethod):
+    parts = fusion  # an edit to any of them makes a new run
+
     def __init__(
         self,
         encoder: nn.Module,
@@ -64,6 +67,7 @@ class Fusion(CrossFittedMethod):
         result.parts = {name: fused({name: 1.0}) for name in distances}
         result.facts = {
             "views": weights,
+            "labeled_pairs_used": len(same),
             "label_free_reused": reused,
             "resolution": "{}x{}".format(*split.images.shape[2:]),
             "augmentation": "affine maps, warps and tone curves" + ", and mirror images" * split.traits.mirror,

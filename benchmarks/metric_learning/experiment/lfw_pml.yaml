@@ -1,0 +1,8 @@
+# @package _global_
+# The learning rate and weight decay that were tuned for the control, whose loss is nearly the same.
+defaults:
+  - lfw_siamese
+  - override /method: pml
+
+data:
+  mirror: true
