@@ -15,9 +15,11 @@ from PIL import Image
 import suite
 from suite.core import runner
 from suite.core.composition import compose_config, packaged
+from suite.core.errors import Interrupted
 from suite.core.record import RESULT, read_record
 from suite.core.saved_model import save_model
 from suite.core.tracking import Tracker
+from suite.core.training import Progress
 from suite.predict import main
 from suite.verification import pipeline
 from suite.verification.verifier import Verifier
@@ -196,3 +198,20 @@ def test_a_model_saved_without_probabilities_still_scores(run, photos, tmp_path)
     predict(tmp_path / "old", *paths, "-o", tmp_path / "out.csv")
     (row,) = rows_of(tmp_path / "out.csv")
     assert row["probability"] == "" and float(row["distance"]) == pytest.approx(model.compare(*paths).distance.item())
+
+
+def test_a_cross_validation_that_was_interrupted_ends_with_the_same_result(train, attempt, photos, monkeypatch):
+    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+    monkeypatch.setattr("suite.core.training.CHECKPOINT_TIME_SHARE", 1e9)
+    settings = [*SHORT, "method=siamese", f'data.root="{photos[0]}"', "trainer.max_epochs=2"]
+    _, undisturbed = train(*settings)
+
+    def stop_in_second_fold(self, trainer, *_):
+        if (self.path.stem, trainer.current_epoch) == ("fold-2", 1):
+            raise Interrupted(130)
+
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(Progress, "on_train_batch_start", stop_in_second_fold)
+        attempt(*settings, "overwrite=true")
+    _, resumed = train(*settings)
+    assert (resumed.metrics, resumed.facts) == (undisturbed.metrics, undisturbed.facts)

@@ -13,7 +13,7 @@ from suite.verification.data.base import PairData
 from suite.verification.data.pairs import LabeledPairs, Split
 from suite.verification.evidence import Evidence
 from suite.verification.fitted import Fitted
-from suite.verification.fitting import distances_of, evidence_of, fit_method, is_cross_fitted, threshold_of
+from suite.verification.fitting import distances_of, evidence_of, fit_method, is_cross_fitted
 from suite.verification.metrics import (
     Figures,
     Scored,
@@ -67,11 +67,11 @@ class Verdicts:
 
 def judge(fitted: Fitted, split: Split, device: torch.device) -> Judged:
     side = split.evaluation
-    parts_right = {
-        name: (distances_of(part.embedder, side, device) <= threshold_of(part, split, device)) == side.same
-        for name, part in fitted.parts.items()
-        if len(side.pairs)
-    }
+    parts_right = {}
+    for name, part in fitted.parts.items() if len(side.pairs) else ():
+        # The whole can do without a part that tells no pairs apart.
+        if not (evidence := evidence_of(part, split, device)).collapsed():
+            parts_right[name] = (distances_of(part.embedder, side, device) <= evidence.threshold()) == side.same
     distances, hard = (distances_of(fitted.embedder, pairs, device) for pairs in (side, split.forgeries))
     return Judged(side, distances, hard, evidence_of(fitted, split, device), parts_right)
 

@@ -27,11 +27,13 @@ class Evidence:
     swapped: np.ndarray | None = None
     few_identities: bool = False
 
+    def collapsed(self) -> bool:
+        return bool(np.ptp(self._decisive()[0]) == 0)
+
     def threshold(self) -> float:
-        distances, same = (self.unlabeled, None) if self.unlabeled is not None else self._labeled()
-        if distances.max() == distances.min():
+        if self.collapsed():
             raise SuiteError("The embedding has collapsed: all pairs have the same distance.")
-        return choose_threshold(distances, same, self.positive_share)
+        return choose_threshold(*self._decisive(), self.positive_share)
 
     def calibration(self) -> Calibration:
         threshold, share = self.threshold(), self.positive_share
@@ -45,6 +47,9 @@ class Evidence:
         share = float(same.mean()) if share is None else share
         negatives = np.sort(distances[~same][:MOST_NEGATIVES]).tolist()
         return Calibration(threshold, *_slopes_from_labels(threshold - distances, same, share), share, negatives)
+
+    def _decisive(self) -> tuple[np.ndarray, np.ndarray | None]:
+        return (self.unlabeled, None) if self.unlabeled is not None else self._labeled()
 
     def _labeled(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.labeled is not None

@@ -31,9 +31,11 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
     # A user's unlabelled images are mostly paired at random, so the number of those pairs would say nothing.
     loose = f"; {facts['unlabeled_images']} unlabelled images" if "unlabeled_images" in facts else ""
     unlabeled = "" if loose else f"{facts['unlabeled_pairs']} unlabelled, "
+    used = facts.get("labeled_pairs_used", facts["labeled_pairs"])
+    labeled = f"{facts['labeled_pairs']} labelled" + f" ({used} of them used)" * (used < facts["labeled_pairs"])
     lines = [
         ("Run", f"{method} on {facts['data']}{variant}"),
-        ("Pairs", f"{facts['labeled_pairs']} labelled, {unlabeled}{facts['evaluation_pairs']} {scored}{loose}"),
+        ("Pairs", f"{labeled}, {unlabeled}{facts['evaluation_pairs']} {scored}{loose}"),
         (
             "Accuracy" if cross_validated else f"{side.capitalize()} accuracy",
             f"{shown['accuracy']} (95% interval: {interval})",

@@ -18,7 +18,7 @@ from suite.verification.losses import distance
 
 PIXELS_A_PASS = 1 << 20
 PAIRS_A_PASS = 1 << 12
-# Kernels round differently at other batch sizes, so new images always go through in batches of one size.
+# PyTorch picks its kernels by the batch's size, so new images always go through in batches of one size.
 IMAGES_A_PASS = 16
 
 Images = AnyImage | Sequence[AnyImage]

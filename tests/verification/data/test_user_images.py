@@ -46,7 +46,7 @@ def test_subfolders_are_identities_and_clutter_is_passed_over(root, load, write_
     assert data.inventory()[1:] == [
         "  15 labelled images of 5 identities",
         "  6 unlabelled images",
-        "  1 files that are no images, and are passed over: notes.txt",
+        "  other files, passed over: 1 (notes.txt)",
     ]
 
 

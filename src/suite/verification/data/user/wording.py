@@ -31,14 +31,12 @@ def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> l
         lost = int(found.usable.sum() - sides.labels.usable.sum())
         items.append(f"{len(sides.test.pairs):,} test pairs, for which {lost:,} images are kept out of training")
     if sides.duplicates:
-        items.append(f"{sides.duplicates:,} exact duplicates, each of which counts as its original")
+        items.append(f"exact duplicates, which count as their originals: {sides.duplicates:,}")
     if sides.conflicts:
         named = _some([" = ".join(names) for names in sides.conflicts])
-        items.append(
-            f"contradictory labels: {len(sides.conflicts)} images lie in two identities, and are left out: {named}"
-        )
+        items.append(f"contradictory labels, left out for lying in two identities: {len(sides.conflicts)} ({named})")
     if files.others:
-        items.append(f"{len(files.others):,} files that are no images, and are passed over: {_some(files.others)}")
+        items.append(f"other files, passed over: {len(files.others):,} ({_some(files.others)})")
     head = f"Found {len(files.names):,} images in {files.root}, read {kind} at {height}x{width} (height x width):"
     return [head, *(f"  {item}" for item in items)]
 
@@ -50,7 +48,7 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
     negatives = "the pairs that your table marks as different" if listed else "random pairs of two identities"
     hard = len(sides.found.hard)
     if not hard:
-        negatives += ". Forgeries and look-alikes pass far more often: measure that with data.hard_negatives"
+        negatives += ". Forgeries and look-alikes can pass far more often: measure that with data.hard_negatives"
     if cross_validated:
         evaluation = (
             f"grouped cross-validation in {len(plan.folds)} folds, as the labels are few; "
