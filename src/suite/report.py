@@ -11,7 +11,7 @@ from suite.core.report.groups import preferred, split_by
 from suite.core.report.output import FIGURES, write_report
 from suite.core.report.overview import overview
 from suite.core.report.results import load_copies
-from suite.core.report.trials import is_trial, trials_section
+from suite.core.report.trials import trials_section
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -30,11 +30,11 @@ def main(argv: list[str] | None = None) -> None:
 def _report(arguments: argparse.Namespace) -> None:
     runs = load_copies(arguments.inputs)
     records = [preferred(copies) for copies in runs]
-    results = [record for record in records if not is_trial(record)]
+    results = [record for record in records if not record.is_trial]
     sections = [overview(runs)]
     for family, members in split_by(results, lambda record: str(record.settings["family"])).items():
         sections += family_module(family, "report").sections(members)
-    if trials := [record for record in records if is_trial(record)]:
+    if trials := [record for record in records if record.is_trial]:
         sections.append(trials_section(trials, in_terminal=not results))
 
     folder = arguments.out

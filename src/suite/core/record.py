@@ -35,6 +35,11 @@ class Record:
     versions: dict[str, str] = field(default_factory=dict)
     error: str = ""
 
+    @property
+    def is_trial(self) -> bool:
+        """Of a hyper-parameter search."""
+        return self.config.get("trial") is not None
+
     def write(self, folder: Path) -> None:
         finished = self.status == "finished"
         write_json(folder / (RESULT if finished else PENDING), {"format": FORMAT, **asdict(self)})

@@ -32,7 +32,7 @@ def best_trials(records: Iterable[Record]) -> list[BestTrial]:
     """For each data set and method. A trial's score is its mean over folds, seeds and whatever else was swept."""
     searches: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in records:
-        if record.config.get("trial") is not None:
+        if record.is_trial:
             searches[record.settings["data.name"], record.settings["method.name"]].append(record)
     if not searches:
         raise SuiteError("These runs hold no trials. Make some with `python -m suite.run study=tune`.")

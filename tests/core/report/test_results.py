@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -73,21 +74,30 @@ def test_a_file_saved_by_a_spreadsheet_gives_the_same_records(results, tmp_path)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text.replace(",", ";").encode(), "CSV UTF-8 with commas"),
-        (lambda text: text.encode("utf-16"), "not a CSV file in UTF-8"),
-        (lambda text: text.replace(",0.25,", ',"0,25",').encode(), "line 4: cannot read '0,25' in the column 'method"),
+        (lambda text: text.replace(",0.25,", ',"0,25",').encode(), "row 4: cannot read '0,25' in the column 'method"),
         (lambda text: text.replace(",0.8,", ",n/a,").encode(), "test/accuracy is 'n/a', which is not a number"),
-        (lambda text: text[:-40].encode(), "line 4: it has"),
+        (lambda text: text[:-40].encode(), "row 4: code has no value"),
         (lambda text: text.replace("\n1,", "\n2,").encode(), "has format 2"),
         (lambda text: text.replace("facts:data", "comment").encode(), "no column 'comment'"),
-        (lambda text: text.replace("test/auc", "test/accuracy").encode(), "two columns named 'test/accuracy'"),
-        (lambda text: b"", "not a results.csv"),
+        (lambda text: text.replace("test/auc", "test/accuracy").encode(), "2 columns called 'test/accuracy'"),
+        (lambda text: b"", "is empty"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(results, change, message):
     results.write_bytes(change(results.read_text(encoding="utf-8")))
     with pytest.raises(SuiteError, match=message):
         load_records([results])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_with_a_title_semicolons_and_decimal_commas_gives_the_same_records(results, encoding):
+    expected = load_records([results])
+    with results.open(encoding="utf-8", newline="") as file:
+        rows = [[re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for cell in row] for row in csv.reader(file)]
+    with results.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=";").writerows([["My runs"], [], *rows])
+    assert "0,25" in results.read_text(encoding=encoding)
+    assert load_records([results]) == expected
 
 
 def test_a_result_wins_over_a_pending_record_and_sweep_files_are_skipped(tmp_path):

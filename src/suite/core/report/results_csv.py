@@ -13,6 +13,7 @@ from suite.core.files import write_text
 from suite.core.identity import RESULT_KEYS
 from suite.core.record import Record, require_format
 from suite.core.report.cells import decode, encode, is_number
+from suite.core.tables import find_layout, match_columns, read_chunks
 
 FORMAT = 1
 CONFIG_KEYS = ("experiment", "study", "trial", "column", "columns", "search", "objective")
@@ -22,7 +23,7 @@ FIRST_COLUMNS = ("format", "run", "status", *REQUIRED_SETTINGS)
 LAST_COLUMNS = ("seconds", "fingerprint", "method_source", "code", "error")
 # Each key of these fields is a column, in this order.
 MAPPINGS = ("metrics", "settings", "config", "facts", "hardware", "unavailable", "replicas", "curves")
-REMEDY = "Use the file as suite.report wrote it, or save it as CSV UTF-8 with commas and decimal points."
+DECIMAL_COMMA = re.compile(r"-?\d+,\d+(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def portable(record: Record) -> Record:
@@ -31,7 +32,7 @@ def portable(record: Record) -> Record:
         name: {key: _whole(value) for key, value in sorted(getattr(record, name).items())} for name in MAPPINGS
     }
     kept["config"] = {key: value for key, value in kept["config"].items() if key in CONFIG_KEYS}
-    if kept["config"].get("trial") is not None:
+    if record.is_trial:
         kept["config"] = dict(sorted(({"objective": "val/auc", "search": {}} | kept["config"]).items()))
     if record.status not in ("finished", "unfinished", "failed"):
         raise ValueError(f"the status is {record.status!r}")
@@ -62,25 +63,18 @@ def write_results(records: Iterable[Record], path: Path) -> None:
 def read_results(path: Path) -> list[Record]:
     # A run's curves can be longer than the default limit.
     csv.field_size_limit(2**31 - 1)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, strict=True)
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-    except (UnicodeError, csv.Error) as error:
-        raise SuiteError(f"{path} is not a CSV file in UTF-8 ({error}).\n{REMEDY}") from error
-    header = rows[0][1] if rows else []
-    if absent := [column for column in (*FIRST_COLUMNS, *LAST_COLUMNS) if column not in header]:
-        raise SuiteError(f"{path} is not a results.csv: its first row has no column '{absent[0]}'.\n{REMEDY}")
-    if repeated := [column for column in header if column and header.count(column) > 1]:
-        raise SuiteError(f"{path} has two columns named '{repeated[0]}'.\n{REMEDY}")
-    records = []
-    for line, cells in rows[1:]:
-        try:
-            if len(cells) != len(header):
-                raise ValueError(f"it has {len(cells)} cells, and the header has {len(header)}")
-            records.append(_record({name: cell for name, cell in zip(header, cells, strict=True) if cell}, path))
-        except ValueError as error:
-            raise SuiteError(f"{path}, line {line}: {error}.\n{REMEDY}") from error
+    layout = find_layout(path, (*FIRST_COLUMNS, *LAST_COLUMNS))
+    own = {name.casefold(): name for name in (*FIRST_COLUMNS, *LAST_COLUMNS)}
+    columns = match_columns(filter(None, layout.columns), layout.columns, path)
+    names, records = [own.get(column.casefold(), column) for column in columns], []
+    for chunk in read_chunks(layout, columns, text=columns):
+        for row, cells in zip(chunk.index, chunk.to_numpy().tolist(), strict=True):
+            if layout.decimal == ",":
+                cells = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
+            try:
+                records.append(_record({name: cell for name, cell in zip(names, cells, strict=True) if cell}, path))
+            except ValueError as error:
+                raise SuiteError(f"{path}, row {row}: {error}.") from error
     return records
 
 

@@ -17,10 +17,6 @@ from suite.core.search import searched_keys
 from suite.core.tuned import best_trials
 
 
-def is_trial(record: Record) -> bool:
-    return record.config.get("trial") is not None
-
-
 def trials_section(records: list[Record], in_terminal: bool) -> Section:
     if not (records := with_valid_settings(records)):
         return Section("Tuning", "No trial has valid settings.", in_terminal=in_terminal)
