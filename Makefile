@@ -12,9 +12,10 @@ SWEEP := $(BIN)/python -m suite.run hydra/launcher=joblib hydra.launcher.n_jobs=
 REPORT := $(BIN)/python -m suite.report
 
 .PHONY: help install demo test lint format bench tune table1 ablation dashboard
+.PHONY: fusion_ablation fusion_no_share view2 metric_learning
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9_-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -36,7 +37,7 @@ format: $(INSTALLED) ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
 
-demo: $(INSTALLED) ## Train VerVAT, its control and a toy weak classifier; nothing is downloaded
+demo: $(INSTALLED) ## Train VerVAT, its control, fusion and a toy weak classifier; nothing is downloaded
 	@$(BIN)/python -m suite.run study=demo paths.runs=$(RUNS)/demo
 	@$(BIN)/python -m suite.run experiment=toy_wsc budget=quick paths.runs=$(RUNS)/demo
 	@$(REPORT) $(RUNS)/demo -o $(RUNS)/demo/report
@@ -64,6 +65,24 @@ ablation: $(INSTALLED) ## Vary VerVAT's alpha, epsilon and direction on USPS
 	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(ARGS)
 	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(WITHOUT_VAT) $(ARGS)
 	$(REPORT) $(RUNS)/vervat_ablation -o $(RUNS)/vervat_ablation/report
+
+# $(call study,BUDGET,OPTIONS) runs and reports the study that is named like the target.
+define study
+$(SWEEP) study=$@ budget=$(1) paths.runs=$(RUNS)/$@ $(ARGS) $(2)
+$(REPORT) $(RUNS)/$@ -o $(RUNS)/$@/report
+endef
+
+fusion_ablation: $(INSTALLED) ## Fusion without each of its parts, on a validation fold
+	$(call study,$(BUDGET))
+
+fusion_no_share: $(INSTALLED) ## Fusion with the fewest labels and no declared share of positives
+	$(call study,$(BUDGET))
+
+view2: $(INSTALLED) ## Fusion on the ten folds of LFW View 2
+	$(call study,$(BUDGET))
+
+metric_learning: $(INSTALLED) ## pytorch-metric-learning's contrastive loss on the splits of Table I
+	$(call study,$(BUDGET),--config-dir benchmarks/metric_learning)
 
 dashboard: $(INSTALLED) ## Publish a W&B dashboard: make dashboard ENTITY=my-team FAMILY=verification
 	$(BIN)/python -m suite.dashboard $(FAMILY) --entity '$(ENTITY)' $(ARGS)

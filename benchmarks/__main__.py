@@ -5,7 +5,7 @@ import importlib
 
 from suite.core import hardware
 
-NAMES = ("vervat", "sweep", "report", "replicas")
+NAMES = ("vervat", "baselines", "fusion", "replicas", "commands", "sweep", "report", "images", "writers", "events")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

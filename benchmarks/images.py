@@ -3,9 +3,6 @@
 Half of the images are labelled, twenty an identity. The run has the default method and `budget=quick`.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -15,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 import suite
+from benchmarks.timing import timed
 
 SIDE = 128
 IMAGES_AN_IDENTITY = 20
@@ -27,15 +25,15 @@ def measure(counts: Sequence[int] = (10_000, 100_000), overrides: Sequence[str] 
         for count in counts:
             paths += write_photos(folder / "photos", range(len(paths), count))
             settings = ["data.root=photos", "budget=quick", "paths.cache=cache", f"paths.runs={count}", *overrides]
-            seconds, gigabytes = timed(folder, "suite.run", "experiment=images", *settings)
+            seconds, gigabytes = timed(folder, "-m", "suite.run", "experiment=images", *settings)
             figures[f"{count:,} images, prepare and train: seconds"] = seconds
             figures[f"{count:,} images, prepare and train: peak GB"] = gigabytes
         (run,) = folder.glob(f"{counts[0]}/*/*")
         figures |= score_many(run, paths[: counts[0]], counts[-1])
-        figures["one pair from the command line: seconds"] = timed(folder, "suite.predict", run, *paths[:2])[0]
+        figures["one pair from the command line: seconds"] = timed(folder, "-m", "suite.predict", run, *paths[:2])[0]
         huge = folder / "huge.png"
         Image.new("1", (12_000, 12_000)).save(huge)
-        refusal = timed(folder, "suite.predict", run, paths[0], huge, refused_for="past the limit")
+        refusal = timed(folder, "-m", "suite.predict", run, paths[0], huge, prints="past the limit", fails=True)
         figures["refusing 144 million pixels: seconds"] = refusal[0]
     return figures
 
@@ -66,15 +64,3 @@ def score_many(run: Path, paths: list[Path], pairs: int) -> dict[str, float]:
         f"{name}: seconds": time.perf_counter() - started,
         f"{name}: embeddings an image": sum(embedded) / len({*first, *second}),
     }
-
-
-def timed(folder: Path, module: str, *arguments: object, refused_for: str | None = None) -> tuple[float, float]:
-    """A command's seconds and peak gigabytes."""
-    started = time.perf_counter()
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if bool(status) != bool(refused_for) or (refused_for or "") not in printed:
-        raise RuntimeError(f"{module} ended with status {status}:\n{printed}")
-    return time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
