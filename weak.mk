@@ -1,6 +1,7 @@
 # The weak-supervision studies. Each runs into $(RUNS)/NAME and reports into $(RUNS)/NAME/report.
 .PHONY: weak-correlation weak-background weak-beta weak-order weak-table1 weak-whole-bins
-.PHONY: weak-tune weak-beta-tuning
+.PHONY: weak-tune weak-beta-tuning weak-real weak-real-tune weak-fraction-noise weak-fraction-scale
+.PHONY: weak-robust-signal weak-robust-background weak-robust-ablation
 
 # $(call weak_study,BUDGET) runs the study that is named like the target.
 define weak_study
@@ -30,4 +31,25 @@ weak-tune: $(INSTALLED) ## Search the learning rates of FSC and WSC
 	$(call weak_study,$(BUDGET))
 
 weak-beta-tuning: $(INSTALLED) ## Find the largest beta that costs each adversary under 0.002 AUC
+	$(call weak_study,$(BUDGET))
+
+weak-real: $(INSTALLED) ## Every weak method on the CMS and ATLAS events
+	$(call weak_study,$(BUDGET))
+
+weak-real-tune: $(INSTALLED) ## Search the baselines' settings on those sets' validation events
+	$(call weak_study,$(BUDGET))
+
+weak-robust-signal: $(INSTALLED) ## robust_wsc and CWoLa against the toy's signal correlation
+	$(call weak_study,$(BUDGET))
+
+weak-robust-background: $(INSTALLED) ## The same with the background correlated too
+	$(call weak_study,$(BUDGET))
+
+weak-robust-ablation: $(INSTALLED) ## robust_wsc without each of its parts
+	$(call weak_study,$(BUDGET))
+
+weak-fraction-noise: $(INSTALLED) ## Independent errors of 5 to 30% in the given fractions
+	$(call weak_study,$(BUDGET))
+
+weak-fraction-scale: $(INSTALLED) ## A common error of 5 to 30% in the given fractions
 	$(call weak_study,$(BUDGET))

@@ -115,7 +115,7 @@ def replica_fit(config, data, device):
     torch.manual_seed(config["seed"])
     with tempfile.TemporaryDirectory() as folder:
         watch = Stopwatch(data.split.held_out, device)
-        classifier = new_classifier(config, data.split)
+        classifier = new_classifier(config, data.split.feature_names, data.split.training.features)
         method = build("method", config["method"], classifier=classifier, monitor=lambda model: watch.lap(model.logits))
         progress = training.Progress(config["seed"], Path(folder) / training.CHECKPOINT, Tracker())
         training.fit(method, data, config["trainer"], device, progress)

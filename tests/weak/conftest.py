@@ -1,12 +1,19 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+from suite.core import runner
 from suite.core.tracking import Tracker
 from suite.core.training import Progress, fit
-from suite.weak.data.base import EventData, Split
+from suite.weak.data.base import Feed
 from suite.weak.data.events import bin_events
 from suite.weak.methods.adversarial_wsc import AdversarialWsc
+from suite.weak.methods.cwola import Cwola
 from suite.weak.methods.fsc import Fsc
+from suite.weak.methods.robust_wsc import RobustWsc
 from suite.weak.methods.wsc import Wsc
 from suite.weak.networks import Classifier
 
@@ -15,16 +22,11 @@ METHODS = {
     "wsc": lambda events, **options: Wsc(**options),
     "adversarial_wsc": lambda events, beta=0.5, **options: AdversarialWsc(events, beta, **options),
     "conditional_wsc": lambda events, beta=0.5, **options: AdversarialWsc(events, beta, "conditional", **options),
+    "cwola": lambda events, **options: Cwola(**options),
+    "robust_wsc": lambda events, **options: RobustWsc(
+        events, torch.arange(len(events.fractions)).double(), torch.zeros(2), steps=4, batch_size=32, **options
+    ),
 }
-
-
-class GivenEvents(EventData):
-    def __init__(self, events, batch_events):
-        super().__init__(batch_events)
-        self.events = events
-
-    def load(self):
-        return Split(self.events, self.events, ["a", "b"], torch.arange(len(self.events.fractions) + 1.0))
 
 
 @pytest.fixture(params=METHODS)
@@ -62,7 +64,44 @@ def fitted(tmp_path_factory):
 
     def fitted(method, events, batch_events="all", epochs=3, **trainer):
         progress = Progress(0, tmp_path_factory.mktemp("fit") / "last.ckpt", Tracker())
-        fit(method, GivenEvents(events, batch_events), {"max_epochs": epochs, **trainer}, torch.device("cpu"), progress)
+        fit(method, Feed(events, batch_events), {"max_epochs": epochs, **trainer}, torch.device("cpu"), progress)
         return method
 
     return fitted
+
+
+@pytest.fixture(scope="session")
+def collisions():
+    """A peak at a mass of 125 on a flat background. a and b tell the classes apart, and proxy gives the mass away."""
+
+    def collisions(count=4000, signal_share=0.2, seed=0):
+        rng = np.random.default_rng(seed)
+        label = rng.random(count) < signal_share
+        mass = np.where(label, rng.normal(125, 3, count), rng.uniform(100, 160, count))
+        a, b, noise = rng.normal(size=(3, count)) + np.outer([1.5, 1, 0], label)
+        columns = {"a": a, "b": b, "proxy": mass**2 / 200 + 5 * noise, "mass": mass, "w": rng.uniform(0.5, 2, count)}
+        return pd.DataFrame(columns).round(4).assign(label=label.astype(int))
+
+    return collisions
+
+
+@pytest.fixture(scope="session")
+def events_run(configure, tmp_path_factory):
+    """A data frame and overrides -> the Outcome of a short `experiment=events` on it, in twelve bins of mass."""
+
+    def events_run(frame, *overrides):
+        folder = tmp_path_factory.mktemp("events")
+        frame.to_parquet(folder / "events.parquet")
+        data = [f"data.files='{folder / 'events.parquet'}'", "data.z=mass", f"data.bins={list(range(100, 161, 5))}"]
+        short = ["replicas=2", "trainer.max_epochs=4", "trainer.accelerator=cpu", f"paths.runs='{folder}'"]
+        outcome = runner.run(configure("experiment=events", "budget=quick", *data, *short, *overrides))
+        outcome.folder = Path(outcome.folder)
+        return outcome
+
+    return events_run
+
+
+@pytest.fixture(autouse=True)
+def _undrawn_figures(monkeypatch):
+    """Rendering takes longer than a short run trains. Runs through the command line still render."""
+    monkeypatch.setattr(runner, "save_figure", lambda figure, path: path.touch())

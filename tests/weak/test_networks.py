@@ -37,8 +37,8 @@ def test_scaling_makes_units_irrelevant_and_survives_a_constant_feature():
 def test_arrays_lists_frames_and_other_number_types_score_like_a_tensor():
     classifier, events = Classifier(["a", "b"], [50], 2), [[0, 1], [2, 3], [4, -5]]
     expected, backwards = classifier(torch.tensor(events).float()), np.array(events[::-1], dtype=float)[::-1]
-    frame = pd.DataFrame(events, columns=["a", "b"])
-    for given in (events, backwards, frame, torch.tensor(events), torch.tensor(events).double()):
+    frame = pd.DataFrame(events, columns=["a", "b"]).assign(other="text")[["b", "other", "a"]]
+    for given in (events, backwards, frame, frame.to_dict("list"), torch.tensor(events), torch.tensor(events).double()):
         assert torch.equal(classifier(given), expected)
 
 
@@ -49,7 +49,6 @@ def test_arrays_lists_frames_and_other_number_types_score_like_a_tensor():
         ([0.0, 2.4], "the shape [2]"),
         (np.zeros((4, 3)), "the shape [4, 3]"),
         ([[0, 1], [2]], "no table of numbers"),
-        (pd.DataFrame({"b": [0], "a": [1]}), "the columns ['b', 'a']"),
     ],
 )
 def test_other_columns_than_the_features_are_refused(events, given):

@@ -1,13 +1,13 @@
 import torch
 
-from suite.weak.summary import summary
+from suite.weak.summary import truth_lines
 
 FACTS = {"uses_labels": True, "training_events": 900, "held_out_events": 100, "held_out_background": 80}
 
 
 def lines(auc=(0.9, 0.9, 0.9), passing=(2, 2, 2), rejection=(40, 40, 40)):
     figures = {"auc": auc, "background_passing": passing, "rejection": rejection}
-    return dict(summary("", FACTS, {name: torch.tensor(values).double() for name, values in figures.items()}, "test"))
+    return dict(truth_lines(FACTS, {name: torch.tensor(values).double() for name, values in figures.items()}, "test"))
 
 
 def test_replicas_that_rank_the_wrong_way_round_are_counted():

@@ -35,7 +35,8 @@ def test_sorting_the_signal_leaves_fscs_result_identical(train, budget):
     plain, sorted_ = (
         train("experiment=toy_fsc", *SHORT, f"budget={budget}", f"data.signal_sorted={s}") for s in (0, 0.9)
     )
-    assert plain[1].replicas == sorted_[1].replicas
+    for name in ("auc", "accuracy", "rejection", "significance_improvement", "sculpting", "sculpting_loose"):
+        assert plain[1].replicas[f"test/{name}"] == sorted_[1].replicas[f"test/{name}"]
 
 
 def test_the_conditional_adversary_removes_the_sculpting_that_wsc_learns(train):
@@ -53,7 +54,7 @@ def test_each_form_of_the_adversary_brings_its_own_beta(configure):
 
 def test_a_figure_needs_ten_held_out_events_of_each_class(train):
     few, enough = (train("experiment=toy_wsc", *SHORT, f"data.events={events}")[1] for events in (450, 500))
-    assert not few.metrics and few.unavailable["test/auc"] == NOT_ENOUGH_DATA
+    assert "test/accuracy" not in few.metrics and few.unavailable["test/auc"] == NOT_ENOUGH_DATA
     assert few.summary[-1] == [
         "Test AUC",
         "not enough data: 9 signal and 36 background events, and each class needs 10",
@@ -65,7 +66,8 @@ def test_epoch_zero_is_the_accuracy_of_the_untrained_networks(train):
     _, record = train("experiment=toy_wsc", *SHORT)
     split = Toy(events=3000).split
     torch.manual_seed(0)
-    right = (new_classifier(record.config, split).logits(split.held_out.features) > 0) == split.held_out.labels
+    classifier = new_classifier(record.config, split.feature_names, split.training.features)
+    right = (classifier.logits(split.held_out.features) > 0) == split.held_out.labels
     assert record.curves["untrained_accuracy"] == pytest.approx(right.double().mean(dim=1).tolist(), abs=1e-4)
 
 

@@ -67,7 +67,9 @@ def test_all_studies_together_give_every_committed_figure_and_keep_budgets_apart
     found = sections([record for study in STUDIES for record in committed(study)])
     names = {free_name(name, []) for name in figures(found)}
     rocs = {"roc_toy-quick-budget-data-tuning-false", "roc_toy-paper-budget"}
-    assert names == {path.stem for path in EXPERIMENTS.glob("weak-*/figures/*.png")} - {"roc"} | rocs
+    assert (
+        names == {p.stem for study in STUDIES for p in EXPERIMENTS.glob(f"weak-{study}/figures/*.png")} - {"roc"} | rocs
+    )
     assert len({section.title for section in found}) == len(found)
     assert sum(section.title.startswith("Weak supervision") for section in found) == 3
 

@@ -15,8 +15,8 @@ SPACES = "[ '\u00a0\u202f\u2009\u2019]"
 
 
 def _grammar(decimal: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
-    return rf"[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+)"
+    return rf"[+-]?(?:(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)"
 
 
 GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
@@ -41,9 +41,7 @@ def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.n
     """A column, indexed by row numbers, as float64 with NaN where there is no value."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(np.float64, na_value=np.nan)
-    text = cells.astype("string").fillna("").str.strip().str.lower().str.replace("\u2212", "-").replace(WORDS)
-    percent, empty = text.str.endswith("%").to_numpy(bool), text.isin(NO_VALUE).to_numpy(bool)
-    text = text.str.rstrip("% \u00a0\u202f").str.replace(rf"(\d){SPACES}(\d\d\d)", r"\1\2", regex=True)
+    text, percent, empty = _tidied(cells)
     first = decimal or "."
     values, other = _read(text, first), _read(text, "," if first == "." else ".")
     if decimal is None and (open_cells := np.isfinite(values) & np.isfinite(other) & (values != other)).any():
@@ -54,6 +52,24 @@ def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.n
     if (unread := np.isnan(values) & ~empty).any():
         raise _refusal(cells, unread, source, "is not a number")
     return np.where(percent, values / 100, values)
+
+
+def mostly_numbers(cells: pd.Series) -> bool:
+    """A column of numbers with a typing error counts, so that the error is reported and the column not passed over."""
+    text, _, empty = _tidied(cells)
+    unread = np.isnan(_read(text, ".")) & np.isnan(_read(text, ",")) & ~empty
+    return 2 * unread.sum() <= (~empty).sum()
+
+
+def is_plain_number(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().str.fullmatch("|".join(GRAMMARS.values()), na=False)
+
+
+def _tidied(cells: pd.Series) -> tuple[pd.Series, np.ndarray, np.ndarray]:
+    """The bare text, and which cells hold a percentage and no value."""
+    text = cells.astype("string").fillna("").str.strip().str.lower().str.replace("\u2212", "-").replace(WORDS)
+    percent, empty = text.str.endswith("%").to_numpy(bool), text.isin(NO_VALUE).to_numpy(bool)
+    return text.str.rstrip("% \u00a0\u202f").str.replace(rf"(\d){SPACES}(\d\d\d)", r"\1\2", regex=True), percent, empty
 
 
 def _read(text: pd.Series, mark: str) -> np.ndarray:

@@ -10,6 +10,11 @@ PANELS: Dashboard = {
         Panel("bar", "Best significance improvement", ("test/significance_improvement",)),
         Panel("bar", "Sculpting at that cut, and at the loose one", ("test/sculpting", "test/sculpting_loose")),
     ],
+    "Without truth": [
+        Panel("bar", "AUC that the fractions imply", ("test/implied_auc",)),
+        Panel("bar", "Sculpting in the signal-poor bins", ("test/sideband_sculpting",)),
+        Panel("image", "Predicted and given fractions", ("figures/fractions",)),
+    ],
     "Correlation": [
         Panel("scatter", "AUC against the signal's correlation", ("test/auc",), x="facts/signal_correlation"),
         Panel("scatter", "AUC against the background's correlation", ("test/auc",), x="facts/background_correlation"),

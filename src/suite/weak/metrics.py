@@ -1,5 +1,6 @@
 """A classifier's figures of merit, with event weights, which the ranking metrics of torchmetrics do not take."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,7 +43,7 @@ class Roc:
 
 def first_reaching(efficiencies: Tensor, wanted: float | Tensor) -> Tensor:
     """The index of the tightest cut with the `wanted` efficiency. Negative weights can make an efficiency fall."""
-    return torch.searchsorted(efficiencies.cummax(dim=0).values, wanted - ROUNDING)
+    return torch.searchsorted(efficiencies.cummax(dim=0).values, wanted - ROUNDING).clamp(max=len(efficiencies) - 1)
 
 
 def jensen_shannon(first: Tensor, second: Tensor) -> Tensor:
@@ -124,9 +125,10 @@ class FiguresOfMerit(Metric):
         self.weights.append(weights)
         self.bins.append(bins)
 
-    def replicas(self) -> list[Scored]:
+    def replicas(self) -> Iterator[Scored]:
+        """One at a time, since each keeps its whole ROC curve."""
         labels, weights, bins = map(dim_zero_cat, (self.labels, self.weights, self.bins))
-        return [Scored(row, labels, weights, bins, self.bin_count) for row in dim_zero_cat(self.logits).T.contiguous()]
+        return (Scored(row.contiguous(), labels, weights, bins, self.bin_count) for row in dim_zero_cat(self.logits).T)
 
     def compute(self) -> dict[str, Tensor]:
         figures = [scored.figures() for scored in self.replicas()]

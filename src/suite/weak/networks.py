@@ -1,15 +1,19 @@
 """Many small networks evaluated as one. Every parameter's first axis is the replica, and nothing mixes along it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from suite.core.errors import SuiteError
 from suite.core.saved_model import Portable
+from suite.core.tables import require_columns
+from suite.weak.tables.base import Chunk
 
 # Hidden activations of one pass. On a CPU, more than about this many fall out of the core's cache.
 CPU_ACTIVATIONS, GPU_ACTIVATIONS = 400_000, 100_000_000
@@ -44,19 +48,19 @@ class ReplicaNetwork(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         events = max(64, (CPU_ACTIVATIONS if inputs.is_cpu else GPU_ACTIVATIONS) // self.activations_an_event)
-        pieces = [self._pass(piece) for piece in inputs.split(events, dim=2)]
+        pieces = [self.layers[-1](self.hidden(piece)) for piece in inputs.split(events, dim=2)]
         return (pieces[0] if len(pieces) == 1 else torch.cat(pieces, dim=2)).float()
 
-    def _pass(self, inputs: Tensor) -> Tensor:
+    def hidden(self, inputs: Tensor) -> Tensor:
+        """What the last layer is given."""
         values = inputs.contiguous().expand(self.replicas, -1, -1)
-        *hidden, last = self.layers
-        for layer in hidden:
+        for layer in list(self.layers)[:-1]:
             values = layer(values).relu_()
-        return last(values)
+        return values
 
 
 class Classifier(Portable):
-    """The model that a run saves: its replicas, and the scaling of their inputs, which are [events, features]."""
+    """The replicas that a method trains, and the scaling of their inputs, which are [events, features]."""
 
     centre: Tensor
     scale: Tensor
@@ -76,7 +80,11 @@ class Classifier(Portable):
 
     def logits(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events]. Rank by these: in float32 the sigmoid merges confident scores."""
-        return self.network(((self._events(features) - self.centre) / self.scale).T[None])[:, 0]
+        return self.network(self._scaled(features))[:, 0]
+
+    def hidden(self, features: Tensor) -> Tensor:
+        """[replicas, width, events]: the last hidden layer."""
+        return self.network.hidden(self._scaled(features))
 
     def scores(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events], in 0..1."""
@@ -86,21 +94,28 @@ class Classifier(Portable):
         """Each event's score, as the mean over the replicas."""
         return self.scores(features).mean(dim=0)
 
-    def _events(self, features: Tensor | ArrayLike) -> Tensor:
-        """A training batch passes through without a copy."""
-        if not isinstance(features, Tensor):
-            # A data frame names its columns, and another order would give wrong scores in silence.
-            if (names := list(getattr(features, "columns", self.feature_names))) != self.feature_names:
-                raise self._refusal(f"the columns {names}")
-            try:
-                features = torch.from_numpy(np.array(features, dtype=np.float64))
-            except (TypeError, ValueError) as error:
-                raise self._refusal(f"no table of numbers ({error})") from error
-        # The scaling would broadcast a single column over all features.
-        if features.ndim != 2 or features.shape[1] != len(self.feature_names):
-            raise self._refusal(f"the shape {list(features.shape)}")
-        return features.to(self.centre)
+    def _scaled(self, features: Tensor | ArrayLike) -> Tensor:
+        return ((event_matrix(features, self.feature_names).to(self.centre) - self.centre) / self.scale).T[None]
 
-    def _refusal(self, given: str) -> SuiteError:
-        shape = f"[events, {len(self.feature_names)}]"
-        return SuiteError(f"The model takes {shape} with the columns {self.feature_names}, and was given {given}.")
+
+def event_matrix(events: Any, columns: list[str]) -> Tensor:
+    """[events, columns], by name from a data frame or a mapping. A tensor passes through without a copy."""
+
+    def refusal(given: str) -> SuiteError:
+        return SuiteError(
+            f"The model takes [events, {len(columns)}] with the columns {columns}, and was given {given}."
+        )
+
+    if isinstance(events, pd.DataFrame | Mapping):
+        spelled = require_columns(columns, [name for name in events if isinstance(name, str)], "The table").values()
+        table = Chunk(pd.DataFrame({name: events[name] for name in spelled}, copy=False), "The table")
+        events = torch.from_numpy(table.matrix(list(spelled))).T
+    elif not isinstance(events, Tensor):
+        try:
+            events = torch.from_numpy(np.array(events, dtype=np.float64))
+        except (TypeError, ValueError) as error:
+            raise refusal(f"no table of numbers ({error})") from error
+    # The scaling would broadcast a single column over all features.
+    if events.ndim != 2 or events.shape[1] != len(columns):
+        raise refusal(f"the shape {list(events.shape)}")
+    return events

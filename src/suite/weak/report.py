@@ -10,6 +10,7 @@ from suite.core.report import paired
 from suite.core.report.groups import Group, distinguish, group_over_seeds, split_by
 from suite.core.report.section import Section
 from suite.weak import report_figures as draw
+from suite.weak.report_events import FRACTION_ERRORS, event_sections, is_event_table
 from suite.weak.report_series import (
     FEWEST_POINTS,
     SORTING,
@@ -48,8 +49,10 @@ def sections(records: list[Record]) -> list[Section]:
 def _named_setups(groups: Sequence[Group]) -> list[tuple[str, list[Group]]]:
     """A name holds only what sets its setup apart, and the data's hash only where no setting does."""
 
+    varying = (*SORTING, *FRACTION_ERRORS)
+
     def setup(group: Group) -> Group:
-        kept = {k: v for k, v in group.settings.items() if k.startswith("data.") and k not in SORTING}
+        kept = {k: v for k, v in group.settings.items() if k.startswith("data.") and k not in varying}
         return Group(kept, "", "", [])
 
     found = []
@@ -64,6 +67,8 @@ def _named_setups(groups: Sequence[Group]) -> list[tuple[str, list[Group]]]:
 
 
 def _setup_sections(groups: Sequence[Group]) -> list[Section]:
+    if is_event_table(groups[0]):
+        return event_sections(groups)
     printed = len(groups) <= LONGEST_PRINTED_TABLE
     found = [Section("Weak supervision", "", [summary_table(groups)], in_terminal=printed)]
     if (differences := difference_table(groups)).rows:
@@ -102,7 +107,7 @@ def _signal_correlation(groups: Sequence[Group]) -> list[Section]:
         figures[name] = draw.training_figure(_by_sorting(line, 0), [other.groups[0] for other in trained.values()])
     xlabel = "Signal correlation r(x1, z)"
     figures["fig5_accuracy"] = draw.trend_figure({"": lines}, ["accuracy"], _correlation, xlabel=xlabel)
-    close = [line for line in lines if wsc and kind(line.groups[0]) in ("fsc", "wsc")]
+    close = [line for line in lines if wsc and kind(line.groups[0]) in ("fsc", "wsc", "robust_wsc")]
     figures["fig6_auc"] = draw.zoomed_figure(lines, close, "auc", _correlation, xlabel=xlabel)
     if wsc:
         figures["fig7_wsc_training_by_correlation"] = draw.training_figure(_by_sorting(wsc, 0, -1))

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 
 from suite.core.plotting import COLOURS, new_figure
 from suite.core.report.groups import Group
-from suite.weak.figures import draw_accuracies, draw_roc, draw_spectra
+from suite.weak.figures import draw_accuracies, draw_improvement, draw_roc, draw_spectra
 from suite.weak.report_series import TITLES, Series, curve, kind, quartiles, rank, sorting, sorting_text
 
 AXIS_LABELS = {
@@ -77,23 +78,17 @@ def training_figure(groups: Mapping[str, Group], alongside: Sequence[Group] = ()
     return figure
 
 
-def roc_figure(conditions: Mapping[str, Sequence[Series]]) -> Figure:
-    """One panel for each title, with the first group of each series."""
-    figure, panels = new_figure(len(conditions))
-    for axes, (title, lines) in zip(panels, conditions.items(), strict=True):
+def roc_figure(conditions: Mapping[str, Sequence[Series]], improvement: bool = False) -> Figure:
+    """One panel for each title, with the first group of each series, and below it the significance improvement."""
+    drawers = [draw_roc, draw_improvement] if improvement else [draw_roc]
+    figure, panels = new_figure(len(conditions), len(drawers))
+    for axes, (drawer, (title, lines)) in zip(panels, product(drawers, conditions.items()), strict=True):
         for index, line in zip(_style_numbers(lines), lines, strict=True):
-            dashes = ("-", "--", "-.", ":")[index % 4]
-            group = line.groups[0]
-            draw_roc(
-                axes,
-                curve(group, "roc"),
-                _background_events(group),
-                label=line.label,
-                color=_colour(index),
-                linestyle=dashes,
-            )
+            style = {"label": line.label, "color": _colour(index), "linestyle": ("-", "--", "-.", ":")[index % 4]}
+            drawer(axes, curve(line.groups[0], "roc"), _background_events(line.groups[0]), **style)
         _title(axes, title)
-        axes.legend(frameon=False, fontsize=8, loc="lower right")
+        if drawer is draw_roc:
+            axes.legend(frameon=False, fontsize=8, loc="upper left" if improvement else "lower right")
     return figure
 
 
@@ -103,8 +98,8 @@ def spectra_figure(lines: Sequence[Series]) -> Figure:
     figure, panels = new_figure(columns, -(-len(lines) // columns))
     for axes, line in zip(panels, lines, strict=False):
         group = line.groups[-1]
-        draw_spectra(axes, curve(group, "spectra"), group.fact("edges"))
-        _title(axes, f"{line.label}, {sorting_text(*sorting(group))}")
+        draw_spectra(axes, curve(group, "spectra"), group.fact("edges"), group.fact("z", "z"))
+        _title(axes, line.label + ("" if group.fact("z") else f", {sorting_text(*sorting(group))}"))
     for axes in panels[len(lines) :]:
         axes.set_visible(False)
     _share_y(panels[: len(lines)])
@@ -166,7 +161,7 @@ def _background_events(group: Group) -> float:
 def _style_numbers(lines: Sequence[Series]) -> Sequence[int]:
     """A method keeps its colour from figure to figure, unless it is drawn twice."""
     ranks = [rank(line.groups[0]) for line in lines]
-    return ranks if len(set(ranks)) == len(ranks) else range(len(lines))
+    return ranks if len(set(map(_colour, ranks))) == len(ranks) else range(len(lines))
 
 
 def _colour(index: int) -> str:

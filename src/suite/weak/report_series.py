@@ -19,6 +19,12 @@ TITLES = {
     "wsc": "WSC",
     "plain": "WSC + adversary",
     "conditional": "WSC + conditional adversary",
+    "cwola": "CWoLa",
+    "raw_robust_wsc": "Robust WSC, raw features",
+    "robust_wsc": "Robust WSC",
+    "decorrelated_fsc": "FSC, decorrelated",
+    "decorrelated_wsc": "WSC, decorrelated",
+    "decorrelated_cwola": "CWoLa, decorrelated",
 }
 
 

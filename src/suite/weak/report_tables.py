@@ -48,16 +48,19 @@ COLUMNS = {
 def summary_table(groups: Sequence[Group]) -> Table:
     """Narrow enough for a terminal."""
     rows = [
-        [*start, _median(group, "auc", ".4f"), _mean(group, "auc"), _median(group, "accuracy", ".4f")]
+        [*start, median_cell(group, "auc", ".4f"), _mean(group, "auc")]
+        + [median_cell(group, name, COLUMNS[name][1]) for name in ("sculpting_loose", "accuracy")]
         for start, group in _row_starts(groups)
     ]
-    header = ["Method", "Data", "Seeds", "Networks", "Median AUC", "Mean ± deviation", "Accuracy"]
-    return Table("weak_auc", "AUC and median accuracy over the replicas of all seeds", header, rows)
+    header = ["Method", "Data", "Seeds", "Networks", "Median AUC", "Mean ± deviation", "Sculpting", "Accuracy"]
+    return Table(
+        "weak_auc", "AUC, and median loose sculpting and accuracy, over the replicas of all seeds", header, rows
+    )
 
 
 def merit_table(groups: Sequence[Group]) -> Table:
     rows = [
-        [*start, *(_median(group, name, form) for name, (_, form) in COLUMNS.items())]
+        [*start, *(median_cell(group, name, form) for name, (_, form) in COLUMNS.items())]
         for start, group in _row_starts(groups)
     ]
     header = ["Method", "Data", "Seeds", "Networks", *(title for title, _ in COLUMNS.values())]
@@ -122,18 +125,18 @@ def _row_starts(groups: Sequence[Group]) -> list[tuple[list[str], Group]]:
 
     ordered = sorted(groups, key=order)
     return [
-        ([label, sorting_text(*sorting(group)), str(len(group.finished)), _networks(group)], group)
+        ([label, sorting_text(*sorting(group)), str(len(group.finished)), networks_cell(group)], group)
         for label, group in zip(labels(ordered, SORTING), ordered, strict=True)
     ]
 
 
-def _networks(group: Group) -> str:
+def networks_cell(group: Group) -> str:
     absent = split_by((record for record in group.records if record.status != "finished"), lambda record: record.status)
     counts = [str(sum(record.settings["replicas"] for record in group.finished))]
     return ", ".join(counts + [f"{len(records)} {status}" for status, records in absent.items()])
 
 
-def _median(group: Group, name: str, form: str) -> str:
+def median_cell(group: Group, name: str, form: str) -> str:
     if not len(pooled(group, name)):
         return group.cell(metric_key(group, name))
     is_bound = name == "rejection" and quartiles(group, "background_passing")[1] < 1
@@ -142,7 +145,7 @@ def _median(group: Group, name: str, form: str) -> str:
 
 def _mean(group: Group, name: str) -> str:
     values = pooled(group, name)
-    return f"{values.mean():.4f} ± {values.std(ddof=1):.4f}" if len(values) > 1 else _median(group, name, ".4f")
+    return f"{values.mean():.4f} ± {values.std(ddof=1):.4f}" if len(values) > 1 else median_cell(group, name, ".4f")
 
 
 def _correlation(facts: Sequence[dict], of: str) -> str:

@@ -13,7 +13,7 @@ from suite.weak.data.toy import Toy
 from suite.weak.methods.wsc import Wsc
 
 SHORT = ["data.events=3000", "data.bins=7", "replicas=3", "trainer.max_epochs=3"]
-WEAK = ["wsc", "adversarial_wsc", "conditional_wsc"]
+WEAK = ["wsc", "adversarial_wsc", "conditional_wsc", "cwola", "robust_wsc"]
 MIXED = [(5, 40), (30, 10), (12, 12), (1, 25)]
 
 
@@ -99,7 +99,7 @@ def test_event_labels_on_either_side_change_no_weight(train, monkeypatch, method
     assert misled.metrics["test/auc"] == pytest.approx(1 - honest.metrics["test/auc"])
 
 
-@pytest.mark.parametrize("method", WEAK[1:])
+@pytest.mark.parametrize("method", WEAK[1:3])
 @pytest.mark.parametrize("idle", [{"beta": 0}, {"warmup_epochs": 3}])
 def test_at_beta_zero_and_during_the_warm_up_the_classifier_is_wscs(new_method, fitted, events_in, method, idle):
     events = events_in(*MIXED)

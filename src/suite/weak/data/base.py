@@ -1,29 +1,43 @@
 """The LightningDataModule that all data sets of this family share."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
+from lightning import LightningDataModule
 from torch import Tensor
 
 from suite.core.data import DataSet, Epochs
+from suite.core.errors import SuiteError
 from suite.weak.data.batches import BatchEvents
-from suite.weak.data.events import LabeledEvents, require_distinct_fractions
+from suite.weak.data.events import BinnedEvents, LabeledEvents, require_distinct_fractions
 from suite.weak.methods.base import ReplicaMethod
 
 
 @dataclass(frozen=True)
 class Split:
-    training: LabeledEvents
-    held_out: LabeledEvents
+    """Both sides are `LabeledEvents` where the truth is known. A missing feature is NaN."""
+
+    training: BinnedEvents
+    held_out: BinnedEvents
     feature_names: list[str]
     edges: Tensor  # [bins + 1]
+    z_name: str = "z"
+    z: tuple[Tensor, Tensor] | None = None  # of both sides; without it, each event lies at its bin's centre
+    missing: float | None = None  # what stands for a missing value in the files
+
+    def z_values(self) -> tuple[Tensor, Tensor]:
+        centres = ((self.edges[1:] + self.edges[:-1]) / 2).float()
+        return self.z or (centres[self.training.bins], centres[self.held_out.bins])
 
 
 class EventData(DataSet):
     """A data set provides `load` and `fingerprint`."""
 
-    title: ClassVar[str]
+    title: str
+    # A method that takes one step a bin goes through the bins again until an epoch has this many.
+    fewest_steps = 1
 
     def __init__(self, batch_events: BatchEvents = "all", tuning: bool = False) -> None:
         super().__init__()
@@ -39,12 +53,13 @@ class EventData(DataSet):
         return self.load()
 
     def facts(self) -> dict[str, Any]:
-        training = self.split.training
+        training, held_out = self.split.training, self.split.held_out
+        truth = {"held_out_background": int((~held_out.labels).sum())} if isinstance(held_out, LabeledEvents) else {}
         return {
             "data": self.title,
             "training_events": len(training.bins),
-            "held_out_events": len(self.split.held_out.bins),
-            "held_out_background": int((~self.split.held_out.labels).sum()),
+            "held_out_events": len(held_out.bins),
+            **truth,
             "occupied_bins": len(training.occupied()),
             "edges": self.split.edges.tolist(),
             "fractions": training.fractions.double().round(decimals=4).tolist(),
@@ -54,11 +69,31 @@ class EventData(DataSet):
         """Short lists from which a report draws the data. They are published with the results."""
         return {}
 
+    def folds(self) -> tuple[Tensor, Tensor] | None:
+        """For out-of-fold scores: each training event's key and fold."""
+        return None
+
+
+class Feed(LightningDataModule):
+    """Hands a method the training events, once they are prepared. Only one that declares so gets their labels."""
+
+    def __init__(self, events: BinnedEvents, batch_events: BatchEvents, fewest_steps: int = 1) -> None:
+        super().__init__()
+        self.events = events
+        self.batch_events = batch_events
+        self.fewest_steps = fewest_steps
+
+    def require_fit_for(self, method: ReplicaMethod) -> None:
+        if not method.uses_labels:
+            require_distinct_fractions(self.events)
+        elif not isinstance(self.events, LabeledEvents):
+            raise SuiteError("This method trains on truth labels. Give data.label, or choose a weak method.")
+
     def train_dataloader(self) -> Epochs:
         assert self.trainer is not None
         method = cast(ReplicaMethod, self.trainer.lightning_module)
-        events = self.split.training.to(self.trainer.strategy.root_device)
-        if method.uses_labels:
-            return method.epochs(events, self.batch_events)
-        require_distinct_fractions(events)
-        return method.epochs(events.without_labels(), self.batch_events)
+        self.require_fit_for(method)
+        events = self.events if method.uses_labels else self.events.without_labels()
+        once = method.epochs(events.to(self.trainer.strategy.root_device), self.batch_events)
+        rounds = math.ceil(self.fewest_steps / len(once))
+        return Epochs(lambda: (batch for _ in range(rounds) for batch in once), rounds * len(once))

@@ -1,6 +1,6 @@
 """Cutting events into steps. Random numbers are drawn on the CPU, so a seed gives the same batches on every device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,8 @@ from suite.core.data import Epochs
 from suite.weak.data.events import BinnedEvents
 
 BatchEvents = PositiveInt | Literal["all"]
+# In a sample, negative weights can cancel the others, and dividing by that sum would blow up or reverse the loss.
+LEAST_NET_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class LabeledBatch(Batch):
 def take(events: BinnedEvents, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The fields of a `Batch`."""
     weights = events.weights.index_select(0, rows)
-    return events.features.index_select(0, rows), weights / weights.sum(), events.bins.index_select(0, rows)
+    total = torch.maximum(weights.sum(), LEAST_NET_WEIGHT * weights.abs().sum())
+    return events.features.index_select(0, rows), weights / total, events.bins.index_select(0, rows)
 
 
 def bin_epochs(events: BinnedEvents, batch_events: BatchEvents, shuffle: bool) -> Epochs:
@@ -63,6 +66,23 @@ def bin_epochs(events: BinnedEvents, batch_events: BatchEvents, shuffle: bool) -
             yield BinBatch(*take(events, rows), fractions[index], sizes[index])
 
     return Epochs(batches, len(members))
+
+
+def importance_sampler(events: BinnedEvents, importance: Tensor) -> Callable[[int, int], tuple[Tensor, Tensor]]:
+    """(steps, size) -> rows and weights, each [steps, size], that give an unbiased mean over all events.
+
+    An event is drawn in proportion to its absolute weight and its bin's `importance`.
+    """
+    boosts = importance.to(events.bins.device)
+    cumulative = (events.weights.abs() * boosts[events.bins]).cpu().double().cumsum(dim=0)
+    scale = float(cumulative[-1] / events.weights.double().sum())
+
+    def draw(steps: int, size: int) -> tuple[Tensor, Tensor]:
+        lots = torch.rand(steps, size, dtype=torch.float64) * cumulative[-1]
+        rows = torch.searchsorted(cumulative, lots).to(events.bins.device)
+        return rows, events.weights[rows].sign() * (scale / size) / boosts[events.bins[rows]]
+
+    return draw
 
 
 def mixed_rows(

@@ -24,9 +24,16 @@ class BinnedEvents:
     def to(self, device: torch.device) -> Self:
         return replace(self, **{field.name: getattr(self, field.name).to(device) for field in fields(self)})
 
+    def subset(self, rows: Tensor | slice) -> Self:
+        names = (field.name for field in fields(self) if field.name != "fractions")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def without_labels(self) -> "BinnedEvents":
+        return BinnedEvents(self.features, self.weights, self.bins, self.fractions)
+
     def bin_shares(self) -> Tensor:
-        """p(z): each bin's share of the total weight."""
-        totals = histogram(self.bins, self.weights, len(self.fractions))
+        """p(z): each bin's share of the total weight. In a part of the events, negative weights can outweigh a bin."""
+        totals = histogram(self.bins, self.weights, len(self.fractions)).clamp(min=0)
         return (totals / totals.sum()).float()
 
     def occupied(self) -> Tensor:
@@ -38,16 +45,22 @@ class BinnedEvents:
 class LabeledEvents(BinnedEvents):
     labels: Tensor  # [events], true for signal
 
-    def without_labels(self) -> BinnedEvents:
-        return BinnedEvents(self.features, self.weights, self.bins, self.fractions)
-
 
 def bin_events(features: Tensor, z: Tensor, labels: Tensor, weights: Tensor, edges: Tensor) -> LabeledEvents:
-    """Every z lies within the edges. A bin holds its lower edge, and the last one its upper edge too."""
-    bins, count = torch.bucketize(z, edges[1:-1], right=True), len(edges) - 1
+    bins, count = bins_of(z, edges), len(edges) - 1
     totals, signal = histogram(bins, weights, count), histogram(bins, weights * labels, count)
     fractions = torch.where(totals != 0, signal / totals, 0)
     return LabeledEvents(features.float(), weights.float(), bins, fractions.float(), labels)
+
+
+def bins_of(z: Tensor, edges: Tensor) -> Tensor:
+    """Every z lies within the edges. A bin holds its lower edge, and the last one its upper edge too."""
+    return torch.bucketize(z, edges[1:-1], right=True)
+
+
+def effective_counts(bins: Tensor, weights: Tensor, count: int) -> Tensor:
+    """For each bin, the number of unweighted events that would be as precise."""
+    return (histogram(bins, weights, count).square() / histogram(bins, weights.double().square(), count)).nan_to_num()
 
 
 def histogram(bins: Tensor, weights: Tensor, count: int) -> Tensor:

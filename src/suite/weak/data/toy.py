@@ -77,7 +77,8 @@ class Toy(EventData):
 
     def load(self) -> Split:
         training, held_out = (self._binned(*side) for side in self.sides)
-        return Split(training, held_out, ["x1", "x2"], torch.from_numpy(self.edges))
+        training_z, held_out_z = (torch.from_numpy(np.r_[signal.z, rest.z]).float() for signal, rest in self.sides)
+        return Split(training, held_out, ["x1", "x2"], torch.from_numpy(self.edges), z=(training_z, held_out_z))
 
     def facts(self) -> dict[str, Any]:
         signal, background = self.sides[0]

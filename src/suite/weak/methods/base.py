@@ -22,6 +22,8 @@ class ReplicaMethod(Method):
 
     # Only a method that says so is handed events with labels.
     uses_labels: ClassVar[bool] = False
+    # Whether the run fails, and does not only warn, where the score would sculpt a false peak.
+    guard = False
 
     def __init__(
         self, classifier: Classifier, learning_rate: PositiveFloat = 1e-2, monitor: Monitor | None = None

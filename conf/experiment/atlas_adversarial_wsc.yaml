@@ -1,0 +1,5 @@
+# @package _global_
+# The schedule is that of WSC, so that the adversary is the only difference.
+defaults:
+  - atlas_wsc
+  - override /method: adversarial_wsc

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - toy_fsc
+  - override /method: decorrelated_fsc

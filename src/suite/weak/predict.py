@@ -1,0 +1,132 @@
+"""`python -m suite.predict` for events: one row of scores for each row of the inputs, in chunks."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import torch
+
+from suite.core.errors import SuiteError
+from suite.core.hardware import choose_device, keep_freed_memory
+from suite.core.prediction import guarded_output
+from suite.core.tables import require_columns
+from suite.weak.networks import Classifier
+from suite.weak.scorer import Scorer
+from suite.weak.tables.base import Chunk, Source
+from suite.weak.tables.sources import chunks_of, open_sources
+from suite.weak.tables.writers import writer_for
+
+# A text file's ids are kept as numbers if they all fit 64 bits, and would be written back as they were.
+WHOLE_NUMBER = r"0|-?(?:[1-9]\d{0,17}|[1-8]\d{18})"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.description = "Score events to .csv, .parquet or .root, or with no INPUT export the model to .onnx."
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, folder or glob, perhaps followed by :TREE")
+    parser.add_argument("--tree", help="the tree or group to read, where a file holds several")
+    parser.add_argument("--id", action="append", default=[], metavar="COLUMNS", help="columns to copy, as in run,event")
+    parser.add_argument("--distinct", action="store_true", help="leave out events that repeat an earlier one")
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
+
+
+def predict(model: Scorer | Classifier, arguments: Namespace) -> None:
+    scorer = model if isinstance(model, Scorer) else Scorer.around(model)
+    if arguments.out is not None and arguments.out.suffix.lower() == ".onnx":
+        _export(scorer, arguments)
+        return
+    if not arguments.inputs:
+        raise SuiteError(f"Name the events to score. They need the columns {', '.join(scorer.columns)}.")
+    ids = list(dict.fromkeys(name.strip() for names in arguments.id for name in names.split(",")))
+    sources = open_sources(arguments.inputs, arguments.tree, [*scorer.columns, *ids])
+    for source in sources:
+        require_columns([*scorer.columns, *ids], source.columns, source)
+    keep_freed_memory()
+    scorer.to(choose_device(arguments.device, 1))
+    counts: Counter[str] = Counter()
+    with guarded_output(arguments, [source.path for source in sources]) as scratch:
+        write = writer_for(arguments.out)
+        schema = _schema(scorer, sources, ids)
+        scored = _scored(scorer, sources, ids, arguments.distinct, counts)
+        write(scratch, schema, (_as_table(frame, schema) for frame in scored))
+    print(f"Scored {counts['rows']:,} events into {arguments.out}.")
+    if arguments.distinct:
+        print(f"Left out {counts['repeats']:,} repeats.")
+    if scorer.folds:
+        print(f"{counts['training']:,} were training events, and were scored by folds that never saw them.")
+    if counts["outside"]:
+        print(f"{counts['outside']:,} lie far outside the training range, and have outside=1: distrust their scores.")
+
+
+def _export(scorer: Scorer, arguments: Namespace) -> None:
+    if arguments.inputs:
+        raise SuiteError("An .onnx file holds the model and no scores, so give no INPUT.")
+    try:
+        from suite.weak.onnx_export import onnx_model
+    except ImportError as error:
+        raise SuiteError(f"The export needs the onnx extra: pip install 'weak-label-suite[onnx]' ({error}).") from error
+    exported = onnx_model(scorer)
+    with guarded_output(arguments, []) as scratch:
+        scratch.write_bytes(exported.SerializeToString())
+    print(f"Wrote {arguments.out}. Its input 'events' has the columns {exported.metadata_props[0].value}.")
+
+
+def _scored(
+    scorer: Scorer, sources: list[Source], ids: list[str], distinct: bool, counts: Counter[str]
+) -> Iterator[pd.DataFrame]:
+    seen: set[int] = set()
+    for source in sources:
+        for chunk in chunks_of(source, [*scorer.columns, *ids], text=ids):
+            events = torch.from_numpy(chunk.matrix(scorer.columns)).T
+            scores = scorer.predict(events)
+            scores = pd.concat([chunk.cells[ids].reset_index(drop=True), scores], axis="columns") if ids else scores
+            if distinct:
+                scores = scores[_first_met(scorer.keys(events), seen)]
+            counts.update(rows=len(scores), repeats=len(chunk) - len(scores), outside=int(scores["outside"].sum()))
+            counts.update(training=int((scores["fold"] >= 0).sum()) if scorer.folds else 0)
+            yield scores
+
+
+def _first_met(keys: np.ndarray, seen: set[int]) -> np.ndarray:
+    first = np.zeros(len(keys), bool)
+    for row, key in enumerate(keys.tolist()):
+        first[row] = key not in seen
+        seen.add(key)
+    return first
+
+
+def _schema(scorer: Scorer, sources: list[Source], ids: list[str]) -> pa.Schema:
+    """A first pass over the ids, since the output must have one type for each."""
+    own = pa.Schema.from_pandas(scorer.predict(torch.zeros(1, len(scorer.columns))), preserve_index=False)
+    if taken := [name for name in ids if name in own.names]:
+        raise SuiteError(f"--id {taken[0]}: the output has a column of that name already.")
+    types: dict[str, set[pa.DataType]] = {name: set() for name in ids}
+    for chunk in (chunk for source in sources * bool(ids) for chunk in chunks_of(source, ids, text=ids) if len(chunk)):
+        for name in ids:
+            types[name].add(_type_of(chunk, name))
+    return pa.schema([*((name, _common(found)) for name, found in types.items()), *own])
+
+
+def _type_of(chunk: Chunk, name: str) -> pa.DataType:
+    cells = chunk.cells[name]
+    if pd.api.types.is_numeric_dtype(cells):
+        return pa.array(cells.head(1)).type
+    return pa.int64() if cells.astype("string").fillna("").str.fullmatch(WHOLE_NUMBER).all() else pa.large_string()
+
+
+def _common(types: set[pa.DataType]) -> pa.DataType:
+    if len(types) == 1:
+        return types.pop()
+    if all(pa.types.is_integer(kind) and kind != pa.uint64() for kind in types):
+        return pa.int64()
+    return pa.float64() if all(map(pa.types.is_floating, types)) else pa.large_string()
+
+
+def _as_table(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
+    columns = (
+        frame[name] if pd.api.types.is_numeric_dtype(frame[name]) else frame[name].astype("string")
+        for name in schema.names
+    )
+    return pa.table([pa.array(column) for column in columns], schema.names).cast(schema)

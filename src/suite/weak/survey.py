@@ -1,0 +1,79 @@
+"""What the training events show before any network trains: which features carry z, and how to prepare them."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from suite.weak.data.events import BinnedEvents
+from suite.weak.decorrelation import fit_decorrelation
+from suite.weak.preparation import Preparation
+from suite.weak.sidebands import Cells, has_peak, is_discrete, sample_of, z_carriers
+from suite.weak.witness import Witness, best_witness
+
+Events = TypeVar("Events", bound=BinnedEvents)
+# In units of the range that holds all but 0.2% of a feature's values: inputs are clipped this far beyond that range,
+CLIP_MARGIN = 0.5
+# and an event counts as far outside when it lies this far beyond the most extreme training event.
+KNOWN_MARGIN = 0.25
+# A discrete feature cannot be decorrelated. With a weaker dependence on z than this it is kept, and else left out.
+TOLERATED_DEPENDENCE = 0.1
+CHUNK = 1 << 16
+
+
+class Survey:
+    def __init__(self, events: BinnedEvents, z: Tensor) -> None:
+        self.events = events.without_labels()
+        self.z = z
+        self.peaked = has_peak(events)
+        self.cells = Cells(events, z)
+        self.carriers = z_carriers(events.features, self.cells)
+
+    @cached_property
+    def witness(self) -> Witness:
+        return best_witness(self.events.features, self.z, self.cells)
+
+    def preparation(self, decorrelate: bool, missing: float | None, z_range: Tensor) -> Preparation:
+        features = self.events.features
+        # Without a peak, the signal-poor bins lie at one end, and say too little of the background elsewhere.
+        treated = self.carriers if decorrelate and self.peaked else {}
+        decorrelated = [n for n in treated if treated[n] > TOLERATED_DEPENDENCE or not is_discrete(features[:, n])]
+        marked = features.sum(dim=0).isnan().nonzero()[:, 0].tolist()
+        preparation = Preparation(features.shape[1], missing, marked, sorted(decorrelated))
+
+        pieces = [_extremes(piece) for piece in features.split(CHUNK)]
+        least, most = _extremes(torch.cat(pieces)).nan_to_num()
+        quantiles = features[sample_of(len(features))].nanquantile(torch.tensor([0.001, 0.5, 0.999]), dim=0)
+        low, median, high = quantiles.nan_to_num()
+        # A rare flag has no range between those quantiles.
+        low, high = torch.where(high > low, torch.stack([low, high]), torch.stack([least, most]))
+        span = torch.stack([low - high, high - low])
+        preparation.clip_range[..., 0] = torch.stack([low, high]) + CLIP_MARGIN * span
+        preparation.known_range[:, :-1, 0] = torch.stack([least, most]) + KNOWN_MARGIN * span
+        preparation.known_range[:, -1, 0] = z_range
+        preparation.fill[:, 0] = median
+        preparation.fill[decorrelated] = 0
+        if decorrelated:
+            fit_decorrelation(preparation, self.events, self.z)
+        return preparation
+
+    def z_dependence(self, preparation: Preparation) -> Tensor:
+        """For each of the network's inputs, the dependence on z that was removed from it."""
+        dependence = torch.zeros(preparation.features + len(preparation.marked))
+        dependence[preparation.decorrelated] = torch.tensor([self.carriers[n] for n in preparation.decorrelated])
+        return dependence
+
+
+def prepared(events: Events, z: Tensor, preparation: Preparation) -> Events:
+    inputs = events.features.new_empty(len(z), preparation.features + len(preparation.marked))
+    for piece, features, piece_z in zip(*(whole.split(CHUNK) for whole in (inputs, events.features, z)), strict=True):
+        piece.copy_(preparation(torch.cat([features.T, piece_z[None]])).T)
+    return replace(events, features=inputs)
+
+
+def _extremes(features: Tensor) -> Tensor:
+    """[2, features], which is NaN for a feature with no value."""
+    least, most = features.nan_to_num(torch.inf).amin(dim=0), features.nan_to_num(-torch.inf).amax(dim=0)
+    return torch.where(least <= most, torch.stack([least, most]), torch.nan)

@@ -1,0 +1,190 @@
+"""Reading the events that a run asks for into arrays, and counting every row that is left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from suite.core.errors import SettingError, SuiteError
+from suite.core.table_numbers import NO_VALUE, WORDS
+from suite.core.tables import match_columns, require_columns
+from suite.weak.tables.base import Chunk, Source
+from suite.weak.tables.row_keys import SPLIT, lots, row_keys
+from suite.weak.tables.selection import Selection
+from suite.weak.tables.sources import chunks_of
+
+
+@dataclass(frozen=True)
+class Request:
+    z: str
+    seed: int = 0
+    weight: str | None = None
+    label: str | None = None
+    signal: str | None = None  # the label's value for signal
+    selection: Selection | None = None
+    missing: float | None = None
+    z_range: tuple[float, float] = (-np.inf, np.inf)
+
+    @property
+    def bookkeeping_marker(self) -> float | None:
+        """-1, 0 and 1 are ordinary weights and labels, whatever they stand for in a feature."""
+        return None if self.missing in (-1, 0, 1) else self.missing
+
+    def roles(self) -> dict[str, str]:
+        """The columns that are never features."""
+        named = {"z": self.z, "weight": self.weight, "label": self.label}
+        return {role: name for role, name in named.items() if name}
+
+
+@dataclass
+class Rows:
+    """Events in the order of their lots. A split is then a slice, and the order of files and rows changes nothing."""
+
+    feature_names: list[str]
+    features: np.ndarray  # [events, features], NaN where missing
+    z: np.ndarray
+    weights: np.ndarray
+    labels: np.ndarray | None
+    keys: np.ndarray
+    lots: np.ndarray
+    counts: dict[str, int] = field(default_factory=dict)  # rows read and repeated
+    dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
+
+
+def candidate_features(sources: list[Source], request: Request) -> list[str]:
+    """The columns of numbers that every source has, and that have no other role."""
+    first, *others = sources
+    taken = require_columns(request.roles().values(), first.columns, first).values()
+    names = [name for name in first.numeric_columns() if name not in taken]
+    for other in others:
+        names = list(match_columns(names, other.columns, other))
+    # So that the order of the columns changes no result.
+    return sorted(names, key=lambda name: (name.casefold(), name))
+
+
+def read_rows(sources: dict[Source, bool | None], features: list[str], request: Request) -> Rows:
+    """`sources` maps each to the class of all its events, or to None."""
+    columns = [*features, *request.roles().values(), *(request.selection.columns if request.selection else [])]
+    for source in sources:
+        _require_separate_roles(require_columns(columns, source.columns, source), features, request)
+    text = [*filter(None, [request.label]), *(request.selection.text_columns if request.selection else [])]
+    reader = _Reader(features, request)
+    for number, (source, is_signal) in enumerate(sources.items()):
+        for chunk in chunks_of(source, columns, text):
+            reader.add(chunk, number, is_signal)
+    return reader.finish(has_truth=bool(request.label) or None not in sources.values())
+
+
+def without_marker(values: np.ndarray, marker: float | None) -> np.ndarray:
+    """NaN in place of the marker and of infinities."""
+    # In float32, where -99.9 is the same number in every format.
+    with np.errstate(over="ignore"):
+        marked = values.astype(np.float32, copy=False) == (np.nan if marker is None else marker)
+    return np.where(np.isinf(values) | marked, np.nan, values)
+
+
+def _require_separate_roles(spelled: dict[str, str], features: list[str], request: Request) -> None:
+    if len({spelled[name] for name in features}) < len(features):
+        raise SettingError("data.features lists a column twice.")
+    for role, column in request.roles().items():
+        if spelled[column] in (spelled[name] for name in features):
+            raise SettingError(f"data.features lists '{column}', which is data.{role} and never a feature.")
+
+
+class _Reader:
+    def __init__(self, features: list[str], request: Request) -> None:
+        self.features = features
+        self.request = request
+        self.read = 0
+        self.dropped: Counter[str] = Counter()
+        self.blocks: list[np.ndarray] = []
+        self.parts: list[dict[str, np.ndarray]] = []
+        self.label_codes: dict[str, int] = {}
+
+    def add(self, chunk: Chunk, source: int, is_signal: bool | None) -> None:
+        request = self.request
+        self.read += len(chunk)
+        if request.selection:
+            chunk = chunk.where(self._kept(request.selection(chunk), "fail the selection"))
+        part = {
+            "z": without_marker(chunk.numbers(request.z), request.missing),
+            "weights": np.ones(len(chunk)),
+            "labels": self._codes(chunk, request.label) if request.label else np.full(len(chunk), bool(is_signal)),
+            "source": np.full(len(chunk), source, np.int32),
+        }
+        if request.weight:
+            part["weights"] = without_marker(chunk.numbers(request.weight), request.bookkeeping_marker)
+        kept = np.ones(len(chunk), bool)
+        for reason, fine in {
+            f"have no {request.z}": ~np.isnan(part["z"]),
+            "lie outside the bins": (part["z"] >= request.z_range[0]) & (part["z"] <= request.z_range[1]),
+            "have no weight": ~np.isnan(part["weights"]),
+            "have no label": part["labels"] >= 0,
+        }.items():
+            kept &= self._kept(fine | ~kept, reason)
+        part = {name: values[kept] for name, values in part.items()}
+        self.blocks.append(without_marker(chunk.where(kept).matrix(self.features), request.missing))
+        self.parts.append(part | {"keys": row_keys([*self.blocks[-1], part["z"]])})
+
+    def finish(self, has_truth: bool) -> Rows:
+        dropped = {reason: count for reason, count in self.dropped.items() if count}
+        if self.read == sum(dropped.values()):
+            reasons = "".join(f", and {count:,} {reason}" for reason, count in dropped.items())
+            raise SuiteError(f"No event is left: the files hold {self.read:,} rows{reasons}.")
+        whole = {name: np.concatenate([part.pop(name) for part in self.parts]) for name in list(self.parts[0])}
+        whole["lots"] = lots(whole["keys"], self.request.seed, SPLIT)
+        order = whole["lots"].argsort(kind="stable")
+        for name in whole:
+            whole[name] = whole[name][order]
+        repeats = np.diff(whole["keys"]) == 0
+        counts = {
+            "read": self.read,
+            "repeated": int(repeats.sum()),
+            "repeated_across_files": int((repeats & (np.diff(whole["source"]) != 0)).sum()),
+        }
+        labels = self._signal(whole["labels"]) if self.request.label else whole["labels"] if has_truth else None
+        arrays = {name: whole[name] for name in ("z", "weights", "keys", "lots")}
+        return Rows(self.features, self._gathered(order), labels=labels, counts=counts, dropped=dropped, **arrays)
+
+    def _kept(self, kept: np.ndarray, reason: str) -> np.ndarray:
+        self.dropped[reason] += int((~kept).sum())
+        return kept
+
+    def _gathered(self, order: np.ndarray) -> np.ndarray:
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        features, stop = np.empty((len(order), len(self.features)), np.float32), len(order)
+        while self.blocks:
+            block = self.blocks.pop().T
+            features[places[stop - len(block) : stop]] = block
+            stop -= len(block)
+        return features
+
+    def _codes(self, chunk: Chunk, column: str) -> np.ndarray:
+        """A number for each value of the label, and -1 for none."""
+        positions, values = pd.factorize(chunk.cells[column])
+        absent = [*NO_VALUE, _spelling(self.request.bookkeeping_marker or "")]
+        words = [_spelling(value) for value in values]
+        codes = [-1 if word in absent else self.label_codes.setdefault(word, len(self.label_codes)) for word in words]
+        return np.array([*codes, -1], np.int32)[positions]
+
+    def _signal(self, codes: np.ndarray) -> np.ndarray:
+        request = self.request
+        known = request.signal is not None or self.label_codes.keys() <= {"1", "0", "-1"}
+        if known and (wanted := _spelling("1" if request.signal is None else request.signal)) in self.label_codes:
+            return codes == self.label_codes[wanted]
+        if known and len(self.label_codes) == 1:
+            return np.zeros(len(codes), bool)
+        problem = f"No event has {request.label} = {wanted}" if known else "data.signal is not set"
+        values = ", ".join(sorted(self.label_codes)[:12])
+        raise SuiteError(f"{problem}. Set data.signal to the signal's value of '{request.label}', among: {values}.")
+
+
+def _spelling(value: object) -> str:
+    """One for S and s, and one for 1, 1.0 and TRUE."""
+    word = str(value).strip().casefold()
+    try:
+        return f"{float(WORDS.get(word, word).replace(',', '.')):.15g}"
+    except ValueError:
+        return word

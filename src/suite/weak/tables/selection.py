@@ -1,0 +1,109 @@
+"""A cut such as `pt > 20 && abs(eta) < 2.4`, written as in ROOT or in Python. It is parsed, and never run as code."""
+
+import ast
+import re
+from collections.abc import Callable
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from suite.core.errors import SettingError
+from suite.weak.tables.base import Chunk
+
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.Not: np.logical_not,
+    ast.Invert: np.logical_not,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+}
+FUNCTIONS = {name: getattr(np, name) for name in ("abs", "fabs", "sqrt", "log", "exp", "sin", "cos", "sinh", "cosh")}
+# `~` binds as tightly as ROOT's `!`, which Python's `not` does not.
+SPELLINGS = {"&&": " and ", "&": " and ", "||": " or ", "|": " or ", "!": "~", "true": "True", "false": "False"}
+TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|&&?|\|\|?|!(?!=)|\btrue\b|\bfalse\b""")
+Step = Callable[[Chunk], Any]
+
+
+class Selection:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.columns: list[str] = []
+        self.text_columns: list[str] = []
+        self._quoted: dict[str, str] = {}
+        try:
+            self._evaluate = self._step(ast.parse(TOKEN.sub(self._respell, text).strip(), mode="eval").body)
+        except (SyntaxError, RecursionError, OverflowError) as error:
+            raise self._refusal("it") from error
+
+    def __call__(self, chunk: Chunk) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(np.nan_to_num(self._evaluate(chunk)) != 0, len(chunk))
+
+    def _respell(self, token: re.Match[str]) -> str:
+        if token[0].startswith("`"):
+            self._quoted[name := f"_quoted_{len(self._quoted)}"] = token[0][1:-1]
+            return name
+        return SPELLINGS.get(token[0], token[0])
+
+    def _step(self, node: ast.expr) -> Step:
+        match node:
+            case ast.Constant(int() | float() as value):
+                number = float(value)
+                return lambda chunk: number
+            case ast.Name() | ast.Attribute():
+                name = self._column(node)
+                return lambda chunk: chunk.numbers(name)
+            case ast.Compare(
+                ast.Name() as column, [ast.Eq() | ast.NotEq() as test], [ast.Constant(str() as word)]
+            ) | ast.Compare(ast.Constant(str() as word), [ast.Eq() | ast.NotEq() as test], [ast.Name() as column]):
+                self.text_columns.append(name := self._column(column))
+                return lambda chunk: (chunk.text(name) == word).to_numpy(bool) == isinstance(test, ast.Eq)
+            case ast.Compare(left, tests, others) if all(type(test) in OPERATORS for test in tests):
+                pairs = zip(tests, pairwise(map(self._step, [left, *others])), strict=True)
+                return _folded(np.logical_and, [_folded(OPERATORS[type(test)], list(pair)) for test, pair in pairs])
+            case ast.BoolOp(operator, operands):
+                return _folded(OPERATORS[type(operator)], list(map(self._step, operands)))
+            case ast.BinOp(left, arithmetic, right) if type(arithmetic) in OPERATORS:
+                return _folded(OPERATORS[type(arithmetic)], [self._step(left), self._step(right)])
+            case ast.UnaryOp(sign, operand):
+                return _applied(OPERATORS[type(sign)], self._step(operand))
+            case ast.Call(ast.Name(function), [argument], []) if function in FUNCTIONS:
+                return _applied(FUNCTIONS[function], self._step(argument))
+        raise self._refusal(f"'{ast.unparse(node)}'")
+
+    def _column(self, node: ast.expr) -> str:
+        """A branch's name may hold dots."""
+        written = ast.unparse(node)
+        if (name := self._quoted.get(written, written)) not in self.columns:
+            self.columns.append(name)
+        return name
+
+    def _refusal(self, part: str) -> SettingError:
+        return SettingError(
+            f"data.selection={self.text} is not valid: cannot read {part}. Use columns, numbers, + - * / % **, "
+            f"comparisons, && || !, column == 'text' and {', '.join(FUNCTIONS)}. Put an odd name in `backticks`."
+        )
+
+
+def _folded(operator: Callable[..., Any], steps: list[Step]) -> Step:
+    # As floats, so that (a > 1) + (b > 1) counts.
+    return lambda chunk: np.asarray(reduce(operator, (step(chunk) for step in steps)), np.float64)
+
+
+def _applied(function: Callable[..., Any], step: Step) -> Step:
+    return lambda chunk: np.asarray(function(np.asarray(step(chunk), np.float64)), np.float64)

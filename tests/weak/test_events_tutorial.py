@@ -1,0 +1,53 @@
+"""The tutorial's commands, as the page gives them."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import uproot
+
+PAGE = (Path(__file__).parents[2] / "docs/events-tutorial.md").read_text(encoding="utf-8")
+FEATURES = re.search(r"data\.features=\[(.*?)\]", PAGE)[1].split(",")
+
+
+def follow(command, folder, *shorter):
+    (folder / "yields.csv").write_text(re.search(r"```csv\n(.*?)```", PAGE, re.DOTALL)[1])
+    printed = ""
+    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
+        _, _, module, first, *rest = shlex.split(line)
+        words = [first, *rest, *shorter] if module == "suite.run" else [*folder.glob(first), *rest]
+        result = command(module, *words)
+        assert result.returncode == 0, result.stdout + result.stderr
+        printed += result.stdout
+    assert (folder / "higgs.onnx").stat().st_size > 0
+    return pd.read_csv(folder / "collisions.csv"), printed
+
+
+def test_the_commands_run_on_files_of_the_skims_form(command, collisions, tmp_path):
+    frame = collisions(2500).rename(columns={"mass": "Higgs_mass", "w": "Weight", "a": "Higgs_pt", "proxy": "Z2_mass"})
+    rng = np.random.default_rng(0)
+    frame = frame.assign(run=1, **{name: rng.normal(size=len(frame)) for name in FEATURES if name not in frame})
+    parts = {
+        "SMHiggs": frame[frame.label == 1],
+        "ZZTo": frame[frame.label == 0],
+        "Run2012B": frame[:8],
+        "Run2012C": frame[5:12],
+    }
+    (tmp_path / "cms_h4l").mkdir()
+    for name, part in parts.items():
+        with uproot.recreate(tmp_path / f"cms_h4l/{name}.root") as file:
+            file["Events"] = {column: part[column].to_numpy() for column in part if column != "label"}
+    scored, printed = follow(command, tmp_path, "replicas=2", "trainer.max_epochs=2")
+    assert scored.Higgs_mass.tolist() == frame.Higgs_mass[:12].tolist() and scored.score.between(0, 1).all()
+    assert "Z2_mass (decorrelated)" in printed and "Left out 3 repeats" in printed
+
+
+@pytest.mark.real_data
+def test_the_ninety_distinct_collisions_are_scored(command, real_data, tmp_path):
+    (tmp_path / "cms_h4l").symlink_to(real_data / "cms_h4l")
+    scored, printed = follow(command, tmp_path)
+    assert len(scored) == 90 and "Left out 52 repeats" in printed and "led by Higgs_pt" in printed
+    assert scored.outside.tolist() == (~scored.Higgs_mass.between(100, 180)).tolist()
