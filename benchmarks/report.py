@@ -2,14 +2,12 @@
 
 import itertools
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.timing import timed
 from suite.core.identity import digest, folder_name
 from suite.core.record import Record
 from suite.verification.published import COLUMNS, METHODS
@@ -25,10 +23,8 @@ def measure() -> dict[str, float]:
         runs = Path(scratch, "runs")
         for record in itertools.islice(_records(), RUNS):
             record.write(runs / folder_name(record.settings, "", record.run))
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "suite.report", str(runs), "-o", str(Path(scratch, "report"))]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return {"a report over 2,000 runs: seconds": time.perf_counter() - started}
+        seconds, _ = timed(Path(scratch), "-m", "suite.report", runs, "-o", "report")
+        return {"a report over 2,000 runs: seconds": seconds}
 
 
 def _records() -> Iterator[Record]:
@@ -64,7 +60,3 @@ def _record(
         seconds=10.0,
         hardware={"device": "cpu", "name": "generated", "threads": 1, "precision": "32-true"},
     )
-
-
-if __name__ == "__main__":
-    print(measure())
