@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -66,6 +68,28 @@ def test_a_picture_reads_the_same_however_it_was_saved(tmp_path, name, save):
     save(tmp_path / name)
     clean, saved = read_images([picture(), tmp_path / name], Preprocessing((12, 16), colour=True)).astype(int)
     assert np.abs(clean - saved).mean() < 3 < np.abs(clean[0] - clean[2]).mean()
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGBA", "CMYK"])
+def test_a_turned_tiff_is_upright_in_every_mode(tmp_path, mode):
+    image = picture().convert(mode)
+    image.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.tif", tiffinfo={0x0112: 6})
+    upright, saved = read_images([image, tmp_path / "turned.tif"], Preprocessing((12, 16)))
+    assert np.array_equal(upright, saved)
+
+
+def test_odd_metadata_does_not_make_a_picture_unreadable(tmp_path):
+    turn, resolution_as_text = struct.pack("<HHII", 0x0112, 3, 1, 6), struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + turn + resolution_as_text + bytes(4)
+    picture().transpose(Image.Transpose.ROTATE_90).save(tmp_path / "odd.png", exif=exif)
+    picture().save(tmp_path / "junk.png", exif=b"no metadata")
+    clean, *saved = read_images([picture(), tmp_path / "odd.png", tmp_path / "junk.png"], Preprocessing((12, 16)))
+    assert all(np.array_equal(clean, image) for image in saved)
+
+
+def test_the_transparent_value_of_sixteen_bits_is_white(tmp_path):
+    Image.fromarray(np.array([[0, 257, 514]], dtype=np.uint16)).save(tmp_path / "deep.png", transparency=257)
+    assert read_images([tmp_path / "deep.png"], Preprocessing((1, 3))).ravel().tolist() == [0, 255, 2]
 
 
 @pytest.mark.parametrize("name", ["deep.png", "deep.tif", "deep.pgm"])

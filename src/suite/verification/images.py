@@ -1,14 +1,16 @@
 """From images as people have them to the arrays that a model takes."""
 
 import os
+import struct
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from suite.core.errors import SuiteError
 
@@ -48,9 +50,10 @@ class Preprocessing:
         """At its own resolution: upright, with 8 bits, on white where it was transparent, and cropped to any ink."""
         if image.width * image.height > MOST_PIXELS:
             raise ValueError(_too_large(f"{image.width}x{image.height}"))
-        image = ImageOps.exif_transpose(image)
+        image = _upright(image)
         if image.mode.startswith(("I", "F")):
-            image = Image.fromarray(_eight_bits(np.asarray(image)))
+            values = np.asarray(image)
+            image = Image.fromarray(np.where(values == image.info.get("transparency", -1), 255, _eight_bits(values)))
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         if image.mode == "LAB":
@@ -75,7 +78,9 @@ def decoded(
         image = images[number]
         try:
             if isinstance(image, str | os.PathLike):
-                with Image.open(os.path.expanduser(image), formats=FORMATS) as opened:  # noqa: PTH111
+                # Given a name, Pillow maps the file into memory, which scrambles a turned, uncompressed TIFF.
+                path = os.path.expanduser(image)  # noqa: PTH111
+                with open(path, "rb") as file, Image.open(file, formats=FORMATS) as opened:  # noqa: PTH123
                     return use(opened)
             return use(image if isinstance(image, Image.Image) else _from_array(image))
         # On a damaged file, Pillow's decoders raise nearly every kind of error.
@@ -95,6 +100,16 @@ def decoded(
                     yield result
     if problems:
         raise SuiteError("\n".join([f"Cannot read {len(problems)} of {len(images)} images:", *problems]))
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Of the metadata, only the orientation goes to Pillow, which fails to write back many cameras' odd tags."""
+    plain = image.copy()
+    plain.info = {key: value for key, value in plain.info.items() if key == "transparency"}
+    with suppress(SyntaxError, struct.error):
+        plain.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+    ImageOps.exif_transpose(plain, in_place=True)
+    return plain
 
 
 def _cause(error: Exception) -> str:
