@@ -1,4 +1,5 @@
 import shutil
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -121,7 +122,9 @@ def test_unseen_identities_are_promised_only_without_unlabelled_images(root, loa
     assert "cannot be guaranteed: the 2 unlabelled images" in load().facts()["unseen_identities"]
 
 
-@pytest.mark.parametrize(("folder", "pattern"), [("person {}_forg", "auto"), ("fakes/person {}", "fakes/*")])
+@pytest.mark.parametrize(
+    ("folder", "pattern"), [("person {}_forg", "auto"), ("person {}/Forgery", "auto"), ("fakes/person {}", "fakes/*")]
+)
 def test_hard_negatives_are_scored_beside_their_identity_and_never_trained_on(
     root, load, write_people, folder, pattern
 ):
@@ -134,6 +137,28 @@ def test_hard_negatives_are_scored_beside_their_identity_and_never_trained_on(
         assert len(names) == 4 and not fold.split.forgeries.same.any()
         assert all(fake.startswith(folder.format(genuine[7])) for genuine, fake in names)
         assert not pixels(fold.split.training) & pixels(fold.split.forgeries)
+
+
+def test_images_that_the_layout_may_mislabel_are_pointed_out(root, load, write_people):
+    write_people(root, 6, 2)
+    write_people(root, 1, 2, "nobody_forg", first=40)
+    write_people(root, 10, 2, "unsorted", first=50)
+    write_people(root, 1, 1, "person 1/2020/forged", first=70)
+    lines = "\n".join(load().inventory())
+    assert "imitating no identity's folder: 2 (nobody_forg/40-0.png, nobody_forg/40-1.png)" in lines
+    assert "unsorted/ counts as one identity with 20 images" in lines
+    assert "declares them: 1 (person 1/2020/forged/70-0.png)" in lines
+
+
+@pytest.mark.parametrize(("folder", "pairs", "share"), [("person {}_forg", 180, None), ("all_forg", 360, 0.5)])
+def test_a_declared_share_is_not_applied_to_what_remains_without_the_forgeries(
+    root, load, write_people, write_pairs, folder, pairs, share
+):
+    people, forged = write_people(root, 12, 10), write_people(root, 12, 3, folder, wobble=50)
+    unknown = [(*pair, "") for own in people for pair in combinations(own[4:], 2)]
+    unknown += [(*pair, "") for own, fakes in zip(people, forged, strict=True) for pair in product(own[5:], fakes)]
+    split = load(pairs=write_pairs(root / "pairs.csv", people, unknown), positive_share=0.5).split
+    assert (len(split.training.unlabeled), split.training.positive_share) == (pairs, share)
 
 
 def test_listed_look_alikes_are_kept_from_the_fit_that_scores_them(root, load, write_people):
@@ -167,6 +192,12 @@ def test_contradictory_labels_name_their_rows(root, load, write_people, write_pa
     shutil.copy(root / people[0][0], root / "copy.png")
     with pytest.raises(SuiteError, match=f"Contradictory labels.*{message}"):
         load(pairs=write_pairs(root / "pairs.csv", people, more(people[0]))).fingerprint()
+
+
+def test_test_pairs_that_take_the_training_images_are_named_as_the_cause(root, load, write_people, write_pairs):
+    path = write_pairs(root / "pairs.csv", write_people(root))
+    with pytest.raises(SuiteError, match=r"No image of .*pairs\.csv may be trained on.*0 positive and 0 negative"):
+        load(pairs=path, test_pairs=path).fingerprint()
 
 
 def test_data_that_cannot_serve_is_refused_with_the_cause(root, load, write_people, write_pairs):

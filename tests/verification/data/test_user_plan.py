@@ -82,6 +82,22 @@ def test_many_listed_pairs_are_tested_at_their_own_share_of_positives():
     assert labels.same(plan.final.evaluation.pairs).mean() == pytest.approx(labels.same(labels.pairs).mean(), abs=0.01)
 
 
+def test_a_rare_kind_of_pair_is_cross_validated_and_not_tested_on_a_handful():
+    first = np.arange(0, 200, 2)
+    negatives = np.random.default_rng(0).integers(200, size=(15_000, 2))
+    pairs = distinct_pairs(np.concatenate([np.c_[first, first + 1], negatives]))
+    labels = Labels(np.arange(200) // 2, np.ones(200, dtype=bool), pairs)
+    plan = make_plan(labels, None, Protocol(0, "all", None, None))
+    assert sum(labels.same(fold.evaluation.pairs).sum() for fold in plan.folds) == 100
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_twenty_pairs_can_be_cross_validated_with_any_seed(seed):
+    _, (_, *folds) = splits(folders([6] * 20), seed, labeled=20)
+    assert sum(len(fold.evaluation.pairs) for fold in folds) == 20
+    assert all(0 < fold.training.same.sum() < len(fold.training.same) for fold in folds)
+
+
 def test_all_fits_share_a_large_pool_in_one_order():
     _, fits = splits(folders([5] * 10, unlabeled=120), seed=0)
     pools = {tuple(split.training.images.flatten()[split.training.pool].tolist()) for split in fits}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from suite.core.errors import SuiteError
-from suite.verification.data.user.labels import find_hard_negatives
+from suite.verification.data.user.labels import find_hard_negatives, folder_of
 from suite.verification.image_files import list_images
 from suite.verification.pair_table import PairTable, read_pair_table
 
@@ -33,6 +33,12 @@ class UserFiles:
         self.tested = {name for pair in self.test_pairs.files for name in pair} if self.test_pairs else set()
         self.others = [name for name in listing.others if not any((root / name).samefile(t.path) for t in tables)]
         self.imitated = find_hard_negatives(self.names, hard_negatives)
+        folders = {folder_of(name) for name in self.names if name not in self.imitated}
+        # These imitate no folder. With a table they are ordinary images, and otherwise they are left out.
+        self.strays = sorted(name for name, folder in self.imitated.items() if folder not in folders)
+        if self.pairs is not None:
+            self.imitated = {name: folder for name, folder in self.imitated.items() if folder in folders}
+            self.strays = []
 
     def _table(self, path: Path | None, labeled: bool) -> PairTable | None:
         if path is None:

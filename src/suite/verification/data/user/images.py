@@ -88,7 +88,7 @@ class UserImages(PairData):
         return make_plan(self.sides.labels, self.sides.test, self.protocol)
 
     def fingerprint(self) -> str:
-        labels = {name: value for name, value in vars(self.sides.labels).items() if value is not None}
+        labels = {name: value for name, value in vars(self.sides.labels).items() if isinstance(value, np.ndarray)}
         test = {f"test {name}": value for name, value in vars(self.sides.test).items()} if self.sides.test else {}
         # Labels that cannot be divided are refused here, before a run has a folder.
         _ = self.division

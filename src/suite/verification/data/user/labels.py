@@ -15,7 +15,7 @@ from suite.verification.pair_table import PairTable
 
 UNKNOWN = -1
 UNLABELED_FOLDERS = ("unlabeled", "unlabelled")
-USUAL_HARD_NEGATIVES = ("*_forg", "*_forged", "*_forgeries", "*/forged", "*/forgeries")
+USUAL_HARD_NEGATIVES = tuple(f"*{gap}forg{end}" for gap in "_- /" for end in ("", "ed", "ery", "eries"))
 
 
 def no_pairs() -> np.ndarray:
@@ -31,6 +31,7 @@ class Labels:
     pairs: np.ndarray | None = None  # the labelled pairs; None if any two images of known identity make one
     unknown: np.ndarray = field(default_factory=no_pairs)  # listed without a label
     hard: np.ndarray = field(default_factory=no_pairs)  # a genuine image, and a hard negative of it
+    unknown_listed: int = 0  # how many unknown pairs there were before any image was taken out
 
     def labeled_images(self) -> np.ndarray:
         return np.flatnonzero(self.usable & (self.identities >= 0)) if self.pairs is None else np.unique(self.pairs)
@@ -83,7 +84,7 @@ def find_hard_negatives(names: Sequence[str], patterns: Sequence[str] | None) ->
         if not star:
             raise SuiteError(f"data.hard_negatives={pattern} needs a * for the identity's folder, as in '*_forg'.")
         wildcards = after.replace(r"\*", "[^/]*")
-        expression = re.compile(f"{before}([^/]+){wildcards}(/|$)")
+        expression = re.compile(f"{before}([^/]+){wildcards}(/|$)", re.IGNORECASE)
         found = {name: match[1] for name in names if (match := expression.match(name))}
         if patterns is not None and not folders.intersection(found.values()):
             raise SuiteError(
@@ -115,7 +116,8 @@ def labels_from_table(catalogue: Catalogue, table: PairTable) -> Labels:
     known = np.array([answer is not None for answer in table.same])
     labeled, unknown = (distinct_pairs(pairs[rows]) for rows in (known, ~known))
     in_labeled = np.isin(np.arange(len(identities)), labeled)
-    return Labels(np.where(in_labeled, identities, UNKNOWN), catalogue.distinct, labeled, unknown)
+    identities = np.where(in_labeled, identities, UNKNOWN)
+    return Labels(identities, catalogue.distinct, labeled, unknown, unknown_listed=len(unknown))
 
 
 def identities_in(table: PairTable, catalogue: Catalogue) -> np.ndarray:

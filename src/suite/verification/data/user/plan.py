@@ -17,13 +17,15 @@ from suite.verification.data.user.labels import Labels, distinct_pairs, no_pairs
 FEWEST_IDENTITIES = 4
 FEWEST_NEGATIVES = 4
 # With less on a held-out side, the labels count as few.
-ENOUGH_IDENTITIES, ENOUGH_PAIRS = 10, 200
+ENOUGH_IDENTITIES, ENOUGH_PAIRS, ENOUGH_OF_A_KIND = 10, 200, 50
 MOST_EVALUATED = 10_000
 FEWEST_IN_POOL = 100
 # Fits that cannot share their label-free work are slow, so there are fewer of them.
 UNSHARED_FOLDS = 3
 # Negative pairs can tie all identities together. Each fit then leaves out two of this many groups.
 TANGLED_GROUPS = 4
+# With a few dozen pairs, one deal in two can leave some fit with pairs of one kind only.
+MOST_DEALS = 50
 
 
 @dataclass(frozen=True)
@@ -117,10 +119,24 @@ def _hold_out(labels: Labels, rng: Generator, group: int = 0) -> Fit | None:
         pairs = _drawn_pairs(labels, inside, MOST_EVALUATED, rng)
     else:
         pairs = _at_share(labels, labels.pairs[inside[labels.pairs].all(axis=1)], rng)
-    return _fit(labels, inside, pairs, labels.hard) if len(pairs) >= ENOUGH_PAIRS else None
+    rarer = np.bincount(labels.same(pairs), minlength=2).min()
+    enough = len(pairs) >= ENOUGH_PAIRS and rarer >= ENOUGH_OF_A_KIND
+    return _fit(labels, inside, pairs, labels.hard) if enough else None
 
 
 def _folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
+    for _ in range(MOST_DEALS):
+        folds = _dealt_folds(labels, most, rng)
+        listed = [fold.training.pairs for fold in folds if fold.training.pairs is not None]
+        if all(len(np.unique(labels.same(pairs))) == 2 for pairs in listed):
+            return folds
+    raise SuiteError(
+        f"Too few identities to cross-validate: the labelled pairs show {len(labels.matched_identities())}, and "
+        "leaving some out leaves pairs of one kind only. Label pairs of more identities."
+    )
+
+
+def _dealt_folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
     matched = len(labels.matched_identities())
     # A fold needs two identities for a negative pair, and three make its negatives less alike.
     count = min(most, max(matched // 3, min(matched // 2, 3)))
@@ -133,14 +149,7 @@ def _folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
     else:
         pairs = [own[:MOST_EVALUATED] for own in _shared_out(rng.permutation(labels.pairs), masks, 2, rng)]
     hard = _shared_out(labels.hard, masks, 1, rng)
-    folds = [_fit(labels, *parts) for parts in zip(masks, pairs, hard, strict=True) if len(parts[1])]
-    for fold in folds:
-        if fold.training.pairs is not None and len(np.unique(labels.same(fold.training.pairs))) < 2:
-            raise SuiteError(
-                f"Too few identities to cross-validate: the labelled pairs show {matched}, and leaving some out leaves "
-                "pairs of one kind only. Label pairs of more identities."
-            )
-    return folds
+    return [_fit(labels, *parts) for parts in zip(masks, pairs, hard, strict=True) if len(parts[1])]
 
 
 def _units(labels: Labels, groups: int) -> tuple[np.ndarray, bool]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from suite.core.errors import SuiteError
 from suite.verification.data.user.files import UserFiles
 from suite.verification.data.user.labels import (
     Catalogue,
@@ -13,7 +14,7 @@ from suite.verification.data.user.labels import (
     labels_from_table,
     with_hard_negatives,
 )
-from suite.verification.data.user.plan import FEWEST_IDENTITIES, Side
+from suite.verification.data.user.plan import FEWEST_IDENTITIES, Side, require_enough
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def sides_of(files: UserFiles, originals: np.ndarray) -> Sides:
     if files.test_pairs is None:
         return sides
 
+    require_enough(labels)
     pairs = catalogue.pairs_of(files.test_pairs)
     tested = np.isin(np.arange(len(originals)), pairs)
     of_tested_identity = (labels.identities >= 0) & np.isin(labels.identities, labels.identities[tested])
@@ -46,6 +48,13 @@ def sides_of(files: UserFiles, originals: np.ndarray) -> Sides:
     gone = tested | of_tested_identity if whole else tested
     hard = labels.hard[gone[labels.hard[:, 0]]]
     rest = labels.without(gone).without(hard.ravel())
+    try:
+        require_enough(rest)
+    except SuiteError as error:
+        raise SuiteError(
+            f"No image of {files.test_pairs.path} may be trained on, and that leaves too little. {error} "
+            "Test on other images, or leave data.test_pairs out."
+        ) from error
     seen = len(np.unique(labels.identities[of_tested_identity & rest.usable]))
     test = Side(pairs, identities_in(files.test_pairs, catalogue)[pairs], hard)
     return replace(sides, labels=rest, test=test, seen_identities=seen)

@@ -12,6 +12,9 @@ from suite.verification.data.user.labels import Labels, no_pairs
 from suite.verification.data.user.plan import MOST_EVALUATED, Fit, Plan, Side, training_pairs
 from suite.verification.threshold import can_use_unlabeled
 
+# Pairs that go with a forgery or an evaluated image are no random sample, so losing more would change the share.
+FEWEST_UNKNOWN_KEPT = 0.95
+
 
 def split_of(fit: Fit, plan: Plan, images: np.ndarray, names: np.ndarray, protocol: Protocol, traits: Traits) -> Split:
     rng = protocol.rng("order")
@@ -43,7 +46,9 @@ def _training_split(
     rng = protocol.rng("training pairs")
     labeled = rng.permutation(training_pairs(labels, rng))
     # A declared share holds for the user's own unknown pairs, and says nothing about pairs that are made up here.
-    share = protocol.positive_share if can_use_unlabeled(protocol.positive_share, len(labels.unknown)) else None
+    is_whole = len(labels.unknown) >= FEWEST_UNKNOWN_KEPT * labels.unknown_listed
+    share = protocol.positive_share
+    share = share if is_whole and can_use_unlabeled(share, len(labels.unknown)) else None
     loose = np.setdiff1d(np.flatnonzero(labels.usable), np.concatenate([labeled, labels.unknown]))
     made_up = _random_pairs(loose, rng) if share is None else no_pairs()
     unlabeled = rng.permutation(np.concatenate([labels.unknown, made_up]))

@@ -1,16 +1,22 @@
 """Telling users what was found in their folder, and what their result does and does not show."""
 
+import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from suite.verification.data.user.files import UserFiles
-from suite.verification.data.user.labels import Labels
+from suite.verification.data.user.labels import Labels, folder_of
 from suite.verification.data.user.plan import Plan
 from suite.verification.data.user.sides import Sides
 from suite.verification.images import Preprocessing
 
 MOST_NAMED = 5
+# Times the median identity's images. A folder of unsorted images under another name looks like this.
+OUTSIZED = 10
+# As CEDAR and BHSig260 name them.
+LIKE_A_FORGERY = re.compile(r"forg|fake|[-_]f[-_]\d", re.IGNORECASE)
 
 
 def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> list[str]:
@@ -24,9 +30,14 @@ def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> l
             f"{len(labeled):,} images in {positives:,} positive and {len(found.pairs) - positives:,} negative distinct "
             f"pairs, and {len(found.unknown):,} pairs without a label"
         ]
+    else:
+        items += _doubtful_folders(files)
     items.append(f"{_unlabeled(found):,} unlabelled images")
     if len(found.hard):
-        items.append(f"{len(found.hard):,} hard negatives, which are scored and not trained on")
+        items.append(f"{len(found.hard):,} hard negatives, which are kept from any fit that scores them")
+    if files.strays:
+        named = _some(files.strays)
+        items.append(f"hard negatives, left out for imitating no identity's folder: {len(files.strays):,} ({named})")
     if sides.test is not None:
         lost = int(found.usable.sum() - sides.labels.usable.sum())
         items.append(f"{len(sides.test.pairs):,} test pairs, for which {lost:,} images are kept out of training")
@@ -76,6 +87,21 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
         if doubts
         else "unseen in training",
     }
+
+
+def _doubtful_folders(files: UserFiles) -> list[str]:
+    """What a folder's layout labels as one identity, and probably should not."""
+    genuine = {name: folder for name in files.names if name not in files.imitated and (folder := folder_of(name))}
+    sizes, doubts = Counter(genuine.values()), []
+    ((folder, most),) = sizes.most_common(1)
+    if most >= OUTSIZED * np.median(list(sizes.values())):
+        doubts.append(f"{folder}/ counts as one identity with {most:,} images; if they are unsorted, name it unlabeled")
+    if forged := [name for name in genuine if LIKE_A_FORGERY.search(name)]:
+        doubts.append(
+            f"named like forgeries, but taken as genuine unless data.hard_negatives declares them: {len(forged):,} "
+            f"({_some(forged)})"
+        )
+    return doubts
 
 
 def _unlabeled(labels: Labels) -> int:
