@@ -5,6 +5,8 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -109,6 +111,32 @@ def test_a_cross_validation_lists_the_verdicts_behind_its_accuracy(run):
     assert {"Negatives", "Hard negatives", "Identities"} <= dict(record.summary).keys()
 
 
+def test_rare_positives_show_in_the_summary_and_the_threshold_against_hard_negatives_is_no_looser(
+    train, photos, write_pairs, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+    root, people = photos
+    negatives = [(own[photo], other[photo], 0) for own, other in combinations(people, 2) for photo in range(4)]
+    table = write_pairs(tmp_path / "pairs.csv", people, negatives)
+    folder, record = train(*SHORT, "method=pca", f'data.root="{root}"', f"data.pairs='{table}'")
+    errors = Counter(row["same"] for row in rows_of(folder / "cross_validation.csv") if row["same"] != row["accepted"])
+    assert dict(record.summary)["Errors"] == (
+        f"{errors['0']} of 288 negative pairs accepted, {errors['1']} of 24 positive pairs rejected. "
+        "Rejecting every pair would score 92.3%"
+    )
+    model = suite.load(folder)
+    assert model.threshold_for(against="hard") < model.threshold
+
+
+def test_test_pairs_without_a_positive_give_the_figures_that_they_can(train, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+    root, people = photos
+    (tmp_path / "test.csv").write_text(f"first,second,same\n{people[0][0]},{people[1][0]},no\n")
+    _, record = train(*SHORT, "method=pca", f'data.root="{root}"', f"data.test_pairs='{tmp_path}/test.csv'")
+    assert "test/hard_threshold_far" in record.metrics and "test/hard_threshold_frr" in record.unavailable
+    assert "0% of these pairs match, unlike the share" in dict(record.summary)["Errors"]
+
+
 def test_figures_that_show_images_stay_in_the_runs_folder(finished):
     run, logged = finished
     assert {path.stem for path in run.glob("*.png")} - set(logged) == {
@@ -140,6 +168,7 @@ def test_paths_pil_images_and_arrays_score_alike_and_each_is_embedded_once(run, 
     opened = [Image.open(path) for path in paths]
     for images in (opened, np.stack(opened), [str(path) for path in paths]):
         torch.testing.assert_close(model.compare(images[0], images), by_path)
+    torch.testing.assert_close(model.compare(paths[0], iter(paths)), by_path)
     model.embedder.register_forward_hook(lambda module, inputs, output: embedded.append(len(output)))
     assert len(model.compare(paths * 100, paths[::-1] * 100).same) == 1200 and embedded == [16]
 
@@ -160,9 +189,10 @@ def test_options_move_the_threshold_and_the_probabilities(run, table, tmp_path):
         scored("--positive-share", "1")
 
 
-def test_a_folder_is_embedded_one_row_an_image(run, photos, tmp_path):
+def test_a_folder_is_embedded_one_row_an_image(run, photos, tmp_path, capsys):
     root, people = photos
-    predict(run, root / "person 3", "-o", tmp_path / "embeddings.csv")
+    predict(run, root / "person 3", "-o", tmp_path / "embeddings.csv", "--against", "hard")
+    assert f"distance of {suite.load(run).threshold_for(against='hard'):.4g}." in capsys.readouterr().err
     rows = [list(row.values()) for row in rows_of(tmp_path / "embeddings.csv")]
     assert [f"person 3/{row[0]}" for row in rows] == people[3]
     first, second = np.array([row[1:] for row in rows[:2]], dtype=float)
@@ -175,7 +205,8 @@ def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
     earlier.write_text("kept")
     (tmp_path / "link.csv").symlink_to(table)
     before = [path.read_bytes() for path in (table, image, earlier)]
-    for out in (table, tmp_path / "link.csv", image, run / "model.safetensors"):
+    kept = ("model.safetensors", "config.yaml", "cross_validation.csv")
+    for out in (table, tmp_path / "link.csv", image, *(run / name for name in kept)):
         with pytest.raises(SystemExit, match="one of the inputs"):
             predict(run, table, "-o", out, "--overwrite")
     with pytest.raises(SystemExit, match="add --overwrite"):

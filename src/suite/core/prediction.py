@@ -11,15 +11,17 @@ from suite.core.files import atomic
 from suite.core.record import RESULT
 from suite.core.saved_model import MODEL
 
+RUN_FILES = (MODEL, RESULT, "config.yaml", "metrics.csv")
 # A spreadsheet that splits at semicolons or tabs would start a cell, and perhaps a formula, after one.
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
 @contextmanager
-def guarded_output(arguments: Namespace, inputs: Iterable[Path]) -> Iterator[Path]:
+def guarded_output(arguments: Namespace, inputs: Iterable[Path], run_files: Iterable[str] = ()) -> Iterator[Path]:
     """Yield a scratch path, which becomes `arguments.out` once the block has succeeded.
 
     Enter it before the work, so that a refusal comes at once. The scratch path does not have the output's suffix.
+    `run_files` name what a family's runs keep in their folder, besides `RUN_FILES`.
     """
     if arguments.out is None:
         raise SuiteError("Name the file to write, as in -o scores.csv.")
@@ -27,9 +29,9 @@ def guarded_output(arguments: Namespace, inputs: Iterable[Path]) -> Iterator[Pat
     if out.exists():
         if not out.is_file():
             raise SuiteError(f"{out} is not an ordinary file. Name the file to write, as in -o scores.csv.")
-        read = [*inputs, arguments.run / MODEL, arguments.run / RESULT]
+        read = [*inputs, *(arguments.run.expanduser() / name for name in (*RUN_FILES, *run_files))]
         if any(path.exists() and out.samefile(path) for path in read):
-            raise SuiteError(f"{out} is one of the inputs, and is never overwritten. Give -o another name.")
+            raise SuiteError(f"{out} is one of the inputs or the run's files, which stay. Give -o another name.")
     _refuse_existing(out, arguments.overwrite)
     with atomic(out) as scratch:
         yield scratch

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -44,14 +45,14 @@ class Calibration:
     def threshold_at(self, false_accept_rate: float) -> float:
         """The largest threshold that a new negative pair passes with at most this probability."""
         _require_share("false-accept rate", false_accept_rate)
-        count, needed = len(self.negatives), math.ceil(FEWEST_EXPECTED_FALSE_ACCEPTS / false_accept_rate)
+        count, needed = len(self.negatives), np.ceil(FEWEST_EXPECTED_FALSE_ACCEPTS / false_accept_rate)
         if count < needed:
             lowest = math.ceil(1e4 * FEWEST_EXPECTED_FALSE_ACCEPTS / max(count, 1)) / 1e4
             remedy = f"The lowest rate that they support is {lowest:g}." if lowest < 1 else "Label more pairs."
             if not count:
                 remedy = "Its threshold came from unlabelled pairs; data.positive_share=null holds labelled ones out."
             raise SuiteError(
-                f"Too few pairs to support a false-accept rate of {false_accept_rate:g}: that takes {needed:,} "
+                f"Too few pairs to support a false-accept rate of {false_accept_rate:g}: that takes {needed:,.0f} "
                 f"negative pairs that the model was not trained on, and it has {count:,}. {remedy}"
             )
         # A new distance is equally likely to fall into each of the count + 1 gaps between the known ones.

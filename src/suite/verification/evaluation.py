@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -57,12 +58,22 @@ class Verdicts:
         if len(self.hard_distances):
             figures |= forgery_metrics(self.scored, self.hard_distances, threshold)
         if self.hard_accepted is not None:
-            hard, positives = (accepted.double().mean().item() for accepted in self.hard_accepted)
-            figures |= {"hard_threshold_far": hard, "hard_threshold_frr": 1 - positives}
+            hard, positives = self.hard_accepted
+            figures |= {"hard_threshold_far": _share(hard), "hard_threshold_frr": _share(~positives)}
         for name in set.intersection(*(set(one.parts_right) for one in self.judged)):
             right = torch.cat([one.parts_right[name] for one in self.judged])
-            figures[f"{name}_accuracy"] = right.double().mean().item()
+            figures[f"{name}_accuracy"] = _share(right)
         return dict(sorted(figures.items()))
+
+    def counts(self) -> dict[str, int]:
+        """Accuracy alone hides the rarer kind of pair."""
+        same, accepted = self.scored.same, self.scored.distances <= self.calibration.threshold
+        return {
+            "evaluation_positives": int(same.sum()),
+            "false_accepts": int((accepted & ~same).sum()),
+            "false_rejects": int((~accepted & same).sum()),
+            "hard_pairs_scored": len(self.hard_distances),
+        }
 
 
 def judge(fitted: Fitted, split: Split, device: torch.device) -> Judged:
@@ -95,17 +106,19 @@ def conclude(final: Judged, folds: list[Judged], held_out_hard: Tensor) -> Verdi
     calibration = _calibration(final, folds)
     own = [_calibration(fold, _others(folds, fold)) for fold in folds]
     scaled = [_scaled(fold, calibration.threshold / rule.threshold) for fold, rule in zip(folds, own, strict=True)]
+    # At a higher share than the ordinary threshold's, the one against hard negatives would let more of them pass.
+    against_hard = partial(_against_hard, min(calibration.positive_share, 0.5))
     if folds:
-        hard_calibration = _against_hard(_pooled(scaled), _hard(scaled))
+        hard_calibration = against_hard(_pooled(scaled), _hard(scaled))
     else:
-        hard_calibration = _against_hard(final.evidence.labeled, held_out_hard)
+        hard_calibration = against_hard(final.evidence.labeled, held_out_hard)
 
     if len(final.distances):
         judged, log_odds, hard_rules = [final], calibration.log_odds(final.distances), [hard_calibration]
     else:
         judged = scaled
         log_odds = torch.cat([rule.log_odds(fold.distances) for fold, rule in zip(folds, own, strict=True)])
-        hard_rules = [_against_hard(_pooled(rest), _hard(rest)) for rest in (_others(scaled, one) for one in scaled)]
+        hard_rules = [against_hard(_pooled(rest), _hard(rest)) for rest in (_others(scaled, one) for one in scaled)]
     return Verdicts(
         judged, _pooled(judged), log_odds, _hard(judged), calibration, hard_calibration, _accepted(judged, hard_rules)
     )
@@ -117,10 +130,10 @@ def _calibration(one: Judged, folds: list[Judged]) -> Calibration:
     return (replace(one.evidence, labeled=_pooled(folds)) if borrows else one.evidence).calibration()
 
 
-def _against_hard(ordinary: Scored | None, hard: Tensor) -> Calibration | None:
+def _against_hard(positive_share: float, ordinary: Scored | None, hard: Tensor) -> Calibration | None:
     if ordinary is None or len(hard) < FEWEST_HARD:
         return None
-    return Evidence(0.5, ordinary.with_negatives(hard)).calibration()
+    return Evidence(positive_share, ordinary.with_negatives(hard)).calibration()
 
 
 def _accepted(judged: list[Judged], rules: list[Calibration | None]) -> tuple[Tensor, Tensor] | None:
@@ -132,6 +145,10 @@ def _accepted(judged: list[Judged], rules: list[Calibration | None]) -> tuple[Te
         torch.cat([one.hard_distances <= threshold for one, threshold in both]),
         torch.cat([one.distances[one.pairs.same] <= threshold for one, threshold in both]),
     )
+
+
+def _share(flags: Tensor) -> float | None:
+    return flags.double().mean().item() if len(flags) else None
 
 
 def _scaled(fold: Judged, factor: float) -> Judged:

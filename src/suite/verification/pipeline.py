@@ -33,7 +33,8 @@ def train_and_evaluate(job: Job) -> Findings:
     figures, calibration = verdicts.figures(data.unseen_identities), verdicts.calibration
 
     method, side = job.config["method"]["name"], "test" if data.protocol.fold is None else "val"
-    facts = data.facts() | fitted.facts
+    has_files = verdicts.judged[0].pairs.names is not None
+    facts = data.facts() | fitted.facts | (verdicts.counts() if has_files else {})
     facts |= {
         "evaluation_pairs": len(verdicts.scored.same),
         "threshold": calibration.threshold,
@@ -44,7 +45,6 @@ def train_and_evaluate(job: Job) -> Findings:
     title = f"{method}, {facts['labeled_pairs']} labelled pairs\n{data.title}, {kind} pairs"
     calibrations: dict[Against, Calibration | None] = {"ordinary": calibration, "hard": verdicts.hard_calibration}
     saved: dict[Against, dict] = {against: asdict(one) for against, one in calibrations.items() if one is not None}
-    has_files = verdicts.judged[0].pairs.names is not None
     return Findings(
         model=Verifier(fitted.embedder, asdict(data.preprocessing), calibration.threshold, saved),
         headline=f"{kind} accuracy {percent(figures['accuracy'])}",

@@ -5,9 +5,11 @@ import math
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TextIO
+
+import torch
 
 from suite.core.errors import SuiteError
 from suite.core.prediction import as_text, guarded_output
@@ -17,6 +19,7 @@ from suite.verification.verifier import Comparison, Verifier
 
 COLUMNS = ("first", "second", "distance", "probability", "same")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".parquet", ".npy", ".npz", ".h5", ".gz")
+RUN_TABLES = ("test_pairs.csv", "val_pairs.csv", "cross_validation.csv")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,6 +41,8 @@ def predict(model: Verifier, arguments: Namespace) -> None:
     if arguments.device == "cuda":
         from suite.core.hardware import choose_device
 
+        if not torch.cuda.is_available():
+            raise SuiteError("--device cuda: PyTorch sees no GPU.")
         model.to(choose_device("cuda", 1))
     if len(inputs) == 2:
         _score(model, arguments, [(str(inputs[0]), str(inputs[1]))], [(inputs[0], inputs[1])], [])
@@ -70,7 +75,7 @@ def _score(
     options = (arguments.positive_share, arguments.false_accept_rate, arguments.against)
     threshold = model.threshold_for(*options)
     first, second = zip(*pairs, strict=True)
-    output = nullcontext() if arguments.out is None else guarded_output(arguments, {*tables, *first, *second})
+    output = nullcontext() if arguments.out is None else _output(arguments, {*tables, *first, *second})
     with output as scratch:
         comparison = model.compare(first, second, *options)
         _write(scratch, COLUMNS, _rows(written, comparison))
@@ -93,14 +98,19 @@ def _embed_folder(model: Verifier, arguments: Namespace, folder: Path) -> None:
     if not (names := list_images(folder).images):
         raise SuiteError(f"Found no images in {folder}.")
     paths = [folder / name for name in names]
-    with guarded_output(arguments, paths) as scratch:
+    threshold = model.threshold_for(arguments.positive_share, arguments.false_accept_rate, arguments.against)
+    with _output(arguments, paths) as scratch:
         embeddings = model.embed(paths)
         rows = (
             [as_text(name), *(f"{value:.8g}" for value in row.tolist())]
             for name, row in zip(names, embeddings.numpy(), strict=True)
         )
         _write(scratch, ["image", *(f"e{index}" for index in range(embeddings.shape[1]))], rows)
-    _say(f"Embedded {len(names):,} images. Two are the same within a Euclidean distance of {model.threshold:.4g}.")
+    _say(f"Embedded {len(names):,} images. Two are the same within a Euclidean distance of {threshold:.4g}.")
+
+
+def _output(arguments: Namespace, inputs: Iterable[Path]) -> AbstractContextManager[Path]:
+    return guarded_output(arguments, inputs, RUN_TABLES)
 
 
 def _write(path: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

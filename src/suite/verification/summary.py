@@ -7,6 +7,8 @@ from suite.verification.evidence import Evidence
 from suite.verification.metrics import Figures
 
 Lines = list[tuple[str, str]]
+# Shares of positives that lie further apart give accuracies that cannot be compared.
+OTHER_SHARE = 0.1
 
 
 def percent(value: float | None) -> str:
@@ -40,6 +42,7 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
             "Accuracy" if cross_validated else f"{side.capitalize()} accuracy",
             f"{shown['accuracy']} (95% interval: {interval})",
         ),
+        *([("Errors", _errors(facts))] if "false_accepts" in facts else []),
         ("AUC, EER", f"{shown['auc']}, {shown['eer']}"),
         ("True accepts", f"{shown['tar_at_far_1']} at 1% false accepts, {shown['tar_at_far_10']} at 10%"),
         ("Threshold", f"{facts['threshold']:.3f}, from {origin} pairs"),
@@ -51,13 +54,16 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
         ("Negatives", facts["negatives"]),
     ]
     if "forgery_far" in figures:
-        text = f"{shown['forgery_far']} accepted, EER {shown['forgery_eer']}"
+        count = f" of {facts['hard_pairs_scored']}" if "hard_pairs_scored" in facts else ""
+        text = f"{shown['forgery_far']}{count} accepted, EER {shown['forgery_eer']}"
         if "hard_threshold_far" in figures:
             text += (
                 f". With predict --against hard: {shown['hard_threshold_far']} accepted, and "
                 f"{shown['hard_threshold_frr']} of true matches rejected"
             )
         lines.append(("Hard negatives" if "hard_pairs" in facts else "Skilled forgeries", text))
+    elif facts.get("hard_pairs"):
+        lines.append(("Hard negatives", "not measured: none belongs to an evaluated identity"))
     if "views" in facts:
         weights = sorted(facts["views"].items(), key=lambda view: -view[1])
         lines.append(("Views", ", ".join(f"{name} {weight:.2f}" for name, weight in weights)))
@@ -66,3 +72,20 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
     if "outside_data" in facts:
         lines.append(("Outside data", f"this result uses the pretrained model {facts['outside_data']}"))
     return lines
+
+
+def _errors(facts: dict[str, Any]) -> str:
+    pairs, positives = facts["evaluation_pairs"], facts["evaluation_positives"]
+    share = positives / pairs
+    text = (
+        f"{facts['false_accepts']} of {pairs - positives} negative pairs accepted, "
+        f"{facts['false_rejects']} of {positives} positive pairs rejected"
+    )
+    if abs(share - 0.5) > OTHER_SHARE:
+        text += f". {'Accepting' if share > 0.5 else 'Rejecting'} every pair would score {max(share, 1 - share):.1%}"
+    if abs(share - facts["positive_share"]) > OTHER_SHARE:
+        text += (
+            f". {share:.0%} of these pairs match, unlike the share that the threshold assumes, which worsens the "
+            "accuracy and the calibration error"
+        )
+    return text

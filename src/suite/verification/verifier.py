@@ -1,7 +1,7 @@
 """The model that a run saves."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -21,7 +21,7 @@ PAIRS_A_PASS = 1 << 12
 # PyTorch picks its kernels by the batch's size, so new images always go through in batches of one size.
 IMAGES_A_PASS = 16
 
-Images = AnyImage | Sequence[AnyImage]
+Images = AnyImage | Iterable[AnyImage]
 Against = Literal["ordinary", "hard"]
 
 
@@ -151,5 +151,5 @@ def _distances(embeddings: Tensor, pairs: Tensor) -> Tensor:
 
 
 def _listed(images: Any) -> list[AnyImage]:
-    is_several = isinstance(images, Sequence) and not isinstance(images, str)
-    return list(images) if is_several or getattr(images, "ndim", 0) in (1, 4) else [images]
+    is_one = isinstance(images, str | bytes) or getattr(images, "ndim", None) in (0, 2, 3)
+    return list(images) if isinstance(images, Iterable) and not is_one else [images]
