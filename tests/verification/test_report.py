@@ -78,6 +78,12 @@ def test_the_ablation_compares_only_runs_of_the_same_fold():
     assert [row[:2] for row in table.rows] == [["Whole", "80.00 (2)"], ["without diffusion", "-5.00 (1)"]]
 
 
+def test_a_users_table_says_that_it_is_cross_validated_and_unbalanced():
+    facts = {"cross_validated": True, "evaluation_positives": 10, "evaluation_pairs": 200}
+    notes = " ".join(tables_of([make_record(data="images", facts=facts)])["accuracy_images_quick"].notes)
+    assert "cross-validation" in notes and "would score up to 95.0" in notes
+
+
 def test_the_stand_in_is_never_shown_as_sonof():
     runs = [make_record(data=data, labeled=labeled) for data in ("bhsig", "sonof") for labeled in (160, 640)]
     tables = tables_of(runs)

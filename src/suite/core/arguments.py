@@ -28,6 +28,9 @@ def _quoted_text(argument: str, is_sweep: bool) -> str:
     """Hydra's grammar has no accents, brackets or ~ outside quotes, and reads 2024 as a number and [old] as a list."""
     if not (TEXT_KEYS.match(argument) or TEXT_LIST_KEYS.match(argument)):
         return argument
+    key, _, value = argument.partition("=")
+    if is_sweep and key != "data.selection" and re.fullmatch(r"[^,'\"\[\]()]+(,[^,'\"\[\]()]+)+", value):
+        return f"{key}={','.join(_quoted_text(f'{key}={one}', False).partition('=')[2] for one in value.split(','))}"
     try:
         (override,) = OverridesParser.create().parse_overrides([argument])
         if override.is_sweep_override():
@@ -36,7 +39,6 @@ def _quoted_text(argument: str, is_sweep: bool) -> str:
             understood = bool(TEXT_LIST_KEYS.match(argument)) or isinstance(override.value(), str | None)
     except OverrideParseException:
         understood = False
-    key, _, value = argument.partition("=")
     return argument if understood else f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
 

@@ -94,8 +94,20 @@ def _accuracy_table(block: Block) -> Table:
         notes.append(
             f"{MISPRINT_MARK} As published. It looks like a misprint: the figures beside it are 70.1 and 78.3."
         )
+    if any(group.fact("cross_validated") for group in block.groups):
+        notes.append("With so few labels, the test pairs are those of a grouped cross-validation.")
+    if (trivial := max(map(_trivial_accuracy, block.groups))) > 0.6:
+        notes.append(
+            f"The test pairs are unbalanced: one answer for all of them would score up to {100 * trivial:.1f}."
+        )
     title = block.caption("test accuracy (%)")
     return Table(f"accuracy_{block.data}_{block.budget}", title, header, rows, notes + caveats(block))
+
+
+def _trivial_accuracy(group: Group) -> float:
+    if (positives := group.fact("evaluation_positives")) is None:
+        return 0.5
+    return 0.5 + abs(positives / group.fact("evaluation_pairs") - 0.5)
 
 
 def _accuracy_cell(paper: str, row: Row, labeled: Labeled) -> str:
