@@ -15,6 +15,7 @@ from suite.verification.report_folds import TEST_FOLD, fold_table
 from suite.verification.report_fusion import ablation_tables, view_tables
 from suite.verification.report_layout import (
     CONTROL,
+    FUSION,
     LABELED,
     PAIRING_MARK,
     STAND_IN,
@@ -84,9 +85,11 @@ def _accuracy_table(block: Block) -> Table:
         notes.append("In brackets: the figures of the VerVAT paper's Table I.")
     if paper:
         notes.append("Tuning on validation data used labels beyond each column's budget, as in the paper.")
-    if held_out := max(int(group.fact("held_out_pairs") or 0) for group in block.groups):
+    holding_out = [group for group in block.groups if group.settings["method.name"] != FUSION]
+    if held_out := max((int(group.fact("held_out_pairs") or 0) for group in holding_out), default=0):
         notes.append(
             f"Where unlabelled pairs cannot set the threshold, up to {held_out} labelled ones are kept for it."
+            + " Fusion needs none." * (len(holding_out) < len(block.groups))
         )
     if any(row.uses_pairing for row in block.rows):
         notes.append(f"{PAIRING_MARK} Learns from which unlabelled images were paired, and not only from the images.")

@@ -56,6 +56,8 @@ def accuracy_figure(blocks: list[Block]) -> Figure:
     remark = f"Mean and standard deviation over seeds, {blocks[0].budget} budget."
     if any(row.uses_pairing for block in blocks for row in block.rows):
         remark += ("\n" if columns == 1 else " ") + f"{PAIRING_MARK} Also learns from the unlabelled pairing."
+    if len({bool(row.facts("augmentation")) for block in blocks for row in block.rows}) > 1:
+        remark += ("\n" if columns == 1 else " ") + "Only fusion augments, and it may see more pixels."
     if any(row.facts("outside_data") for block in blocks for row in block.rows):
         remark += f"\n{OUTSIDE_DATA_MARK} Uses outside data."
     figure.suptitle(remark, fontsize=9, color="0.35")
