@@ -1,4 +1,9 @@
 # @package _global_
+# Tuned by suite.tune: best of 20 trials, val/auc 0.9658.
 defaults:
-  - override /data: cms_pt
-  - override /method: fsc
+- override /data: cms_pt
+- override /method: fsc
+trainer:
+  max_epochs: 80
+method:
+  learning_rate: 0.00453

@@ -9,7 +9,9 @@ from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
 from suite.weak.checks import implied_auc, predicted_fractions, sideband_sculpting, weighted_ranks
+from suite.weak.curves import roc_band
 from suite.weak.data.events import bin_events
+from suite.weak.metrics import Scored
 from suite.weak.sidebands import has_peak, poor_bins
 from suite.weak.survey import Survey, prepared
 
@@ -66,12 +68,18 @@ def test_each_side_of_a_peak_has_its_poor_bins(events_in, fractions, poor, peake
 
 def test_carriers_of_z_are_named_and_lose_it_under_the_peak_too(collisions):
     frame = collisions(20_000).assign(width=lambda f: (f.w - 1.25) * (f.mass - 90), flag=lambda f: 1.0 * (f.proxy > 85))
-    events, z = binned(frame.assign(w=1.0), "a", "proxy", "width", "flag", "b")
+    events, z = binned(frame.assign(w=1.0, copy=2 * frame.mass), "a", "proxy", "width", "flag", "copy", "b")
     survey = Survey(events, z)
-    assert sorted(survey.carriers) == [1, 2, 3]
+    assert sorted(survey.carriers) == [1, 2, 3, 4]
     inputs = prepared(events, z, survey.preparation(True, None, EDGES[[0, -1]])).features
-    assert inputs[:, 0].equal(events.features[:, 0]) and not inputs[:, 3].any()
+    assert inputs[:, 0].equal(events.features[:, 0]) and not inputs[:, 3:5].any()
     windows = [inputs[(z >= low) & (z < low + 10) & ~events.labels, 1:3] for low in (100, 120, 150)]
     assert max(window.mean(dim=0).abs().max() for window in windows) < 0.1
     for window in windows[1:]:
         torch.testing.assert_close(window.std(dim=0), windows[0].std(dim=0), atol=0.2, rtol=0)
+
+
+def test_a_tie_at_the_top_gives_a_straight_roc_curve_and_no_free_efficiency():
+    labels = torch.tensor([True, False, True, False])
+    band = roc_band([Scored(torch.tensor([1.0, 1, 0, 0]), labels, torch.ones(4), torch.zeros(4).long(), 1)])
+    assert band["signal"][1] == pytest.approx(band["background"], abs=1e-4)

@@ -1,4 +1,4 @@
-"""What the held-out events say of a classifier when their truth is unknown. Logits are [replicas, events]."""
+"""What events say of a classifier when their truth is unknown. Logits are [replicas, events]."""
 
 import math
 from dataclasses import dataclass
@@ -48,7 +48,10 @@ class SidebandSculpting:
 
 
 def sideband_sculpting(logits: Tensor, events: BinnedEvents, z: Tensor, poor: Tensor) -> SidebandSculpting | None:
-    """The divergence in z between the top tenth of the signal-poor bins' scores and the rest, less their signal."""
+    """The divergence in z between the background's top tenth and the rest, in the signal-poor bins.
+
+    Their expected signal is let through on top of that tenth, and then subtracted.
+    """
     inside, weights, fractions = poor[events.bins], events.weights.double(), events.fractions[events.bins].double()
     count = float(effective_counts(inside.long(), weights, 2)[1])
     if count < FEWEST_SIDEBAND_EVENTS or weights[inside].sum() <= 0:
@@ -59,24 +62,24 @@ def sideband_sculpting(logits: Tensor, events: BinnedEvents, z: Tensor, poor: Te
     if (parts := int(slices.max()) + 1) < 2:
         return None
     total, signal = (histogram(slices, values[inside], parts) for values in (weights, weights * fractions))
-    rich = weights * ~inside
+    rich, mean_fraction = weights * ~inside, float(signal.sum() / total.sum())
+    share = LOOSE_BACKGROUND_EFFICIENCY + (1 - LOOSE_BACKGROUND_EFFICIENCY) * mean_fraction
     bits = []
     for replica in logits:
-        top = weighted_ranks(replica[inside], weights[inside]) >= 1 - LOOSE_BACKGROUND_EFFICIENCY
+        top = weighted_ranks(replica[inside], weights[inside]) >= 1 - share
         cut = replica[inside].masked_fill(~top, torch.inf).min()
         passing = histogram(slices, weights[inside] * top, parts)
         # The passing share is a straight line in the fraction, which at 1 gives the signal's efficiency.
-        rise = rich @ (replica >= cut).double() / rich.sum() - passing.sum() / total.sum()
-        slope = rise / (rich @ fractions / rich.sum() - signal.sum() / total.sum())
-        efficiency = (passing.sum() / total.sum() + slope * (1 - signal.sum() / total.sum())).nan_to_num().clamp(0, 1)
-        background = passing - efficiency * signal
-        # Where the signal would fill the top tenth, what is left of it says nothing of the background.
-        usable = background.sum() > passing.sum() / 3
-        bits.append(jensen_shannon(background, total - signal - background) if usable else total.new_tensor(torch.nan))
+        rise = rich @ (replica >= cut).double() / rich.sum() - share
+        slope = rise / (rich @ fractions / rich.sum() - mean_fraction)
+        background = passing - (share + slope * (1 - mean_fraction)).nan_to_num().clamp(0, 1) * signal
+        bits.append(jensen_shannon(background, total - signal - background))
     # Without sculpting, the divergence is a chi-square times this.
-    unit = 1 / (8 * math.log(2) * count * LOOSE_BACKGROUND_EFFICIENCY * (1 - LOOSE_BACKGROUND_EFFICIENCY))
+    binomial = LOOSE_BACKGROUND_EFFICIENCY * (1 - LOOSE_BACKGROUND_EFFICIENCY) * (1 - mean_fraction)
+    unit = share * (1 - share) / (8 * math.log(2) * count * binomial**2)
     limit = max(NOTABLE_SCULPTING, unit * float(chi2.isf(FALSE_ALARMS, parts - 1)))
-    return SidebandSculpting(values, limit) if (values := torch.stack(bits)).isfinite().all() else None
+    # A constant score passes all events or none, and sculpts nothing.
+    return SidebandSculpting(torch.stack(bits).nan_to_num(), limit)
 
 
 def predicted_fractions(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from suite.weak.metrics import Scored, first_reaching, quartiles
+from suite.weak.metrics import Roc, Scored, first_reaching, quartiles
 
 # Even in the logarithm, since a good classifier's whole curve lies at small background efficiencies.
 ROC_POINTS = torch.logspace(-4, 0, 33, dtype=torch.float64)
@@ -21,8 +21,15 @@ def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
 
 def roc_band(replicas: Iterable[Scored]) -> dict[str, Any]:
     """The quartiles over replicas of the signal efficiency, at fixed background efficiencies."""
-    signal = torch.stack([one.roc.signal[first_reaching(one.roc.background, ROC_POINTS)] for one in replicas])
+    signal = torch.stack([_signal_at(one.roc, ROC_POINTS) for one in replicas])
     return {"background": rounded(ROC_POINTS, 6), "signal": rounded(quartiles(signal))}
+
+
+def _signal_at(roc: Roc, background: Tensor) -> Tensor:
+    """A straight line leads across events with one score, so that a tie earns no efficiency for free."""
+    after = first_reaching(roc.background, background).clamp(min=1)
+    share = (background - roc.background[after - 1]) / (roc.background[after] - roc.background[after - 1])
+    return roc.signal[after - 1].lerp(roc.signal[after], share.clamp(0, 1))
 
 
 def background_spectra(replicas: Iterable[Scored]) -> dict[str, Any]:

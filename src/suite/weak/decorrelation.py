@@ -10,7 +10,7 @@ from torch import Tensor
 
 from suite.weak.data.events import BinnedEvents
 from suite.weak.preparation import VALUE_KNOTS, Z_KNOTS, Preparation
-from suite.weak.sidebands import is_discrete, poor_bins, sample_of
+from suite.weak.sidebands import poor_bins, sample_of
 
 # The quantiles that are measured, as Gaussian scores, and the largest score that an event beyond them can get.
 LEVELS, LARGEST_SCORE = np.linspace(-2.2, 2.2, 23), 3
@@ -21,7 +21,8 @@ SPLINE_KNOTS, STIFFNESSES = 41, np.logspace(0, 6, 13)
 SMEARING = 0.1
 
 
-def fit_decorrelation(preparation: Preparation, events: BinnedEvents, z: Tensor) -> None:
+def fit_decorrelation(preparation: Preparation, events: BinnedEvents, z: Tensor, left_out: set[int]) -> None:
+    """The features that are `left_out` keep their tables of zeros."""
     low, high = np.quantile(z[sample_of(len(z))].double(), [0.002, 0.998])
     preparation.z_axis.copy_(torch.tensor([(low + high) / 2, (high - low) / 2 or 1]))
     poor = poor_bins(events)
@@ -31,9 +32,9 @@ def fit_decorrelation(preparation: Preparation, events: BinnedEvents, z: Tensor)
     stretches = (~poor).cumsum(dim=0)[events.bins[rows]].numpy()
     places = ((z[rows] - preparation.z_axis[0]) / preparation.z_axis[1]).double().numpy()
     for position, feature in enumerate(preparation.decorrelated):
-        # Each value of a discrete feature would move with z, and so spell z out. Its table of zeros leaves it out.
-        if is_discrete(column := events.features[rows, feature]):
+        if feature in left_out:
             continue
+        column = events.features[rows, feature]
         known = ~column.isnan().numpy()
         values, weights = column.double().numpy()[known], events.weights[rows].double().numpy()[known]
         below, centre, above = np.quantile(values, [0.16, 0.5, 0.84])

@@ -50,7 +50,14 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     implied, error = implied_auc(logits, split.held_out)
     seen_implied, seen_error = implied_auc(seen_logits, seen)
     estimate, seen_estimate = Estimate(_median(implied), error), Estimate(_median(seen_implied), seen_error)
-    sculpting = sideband_sculpting(logits, split.held_out, held_out_z, poor_bins(split.training))
+    # The held-out sidebands alone are often too thin to show anything, and sculpted training events matter too.
+    few = sample_of(len(held_out_z), COMPARED_EVENTS)
+    sculpting = sideband_sculpting(
+        torch.cat([seen_logits, logits[:, few]], dim=1),
+        seen.joined(split.held_out.subset(few)),
+        torch.cat([training_z[rows], held_out_z[few]]),
+        poor_bins(split.training),
+    )
     doubt = None if method.uses_labels else verdict.doubt_after_training(sculpting, estimate, seen_estimate)
     if method.guard:
         verdict.refuse(doubt)

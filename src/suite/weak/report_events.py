@@ -104,7 +104,7 @@ def _checks_table(named: dict[str, Group]) -> Table:
         "False peak",
         "Carry z",
     ]
-    return Table("weak_checks", "What the held-out events and their fractions show", header, rows)
+    return Table("weak_checks", "What the events and their fractions show", header, rows)
 
 
 def _gap_closed(group: Group, groups: Sequence[Group]) -> str:

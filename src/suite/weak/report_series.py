@@ -22,9 +22,10 @@ TITLES = {
     "cwola": "CWoLa",
     "raw_robust_wsc": "Robust WSC, raw features",
     "robust_wsc": "Robust WSC",
+    "decorrelated_cwola": "CWoLa, decorrelated",
+    # The colours start again here, so these two share those of FSC and WSC.
     "decorrelated_fsc": "FSC, decorrelated",
     "decorrelated_wsc": "WSC, decorrelated",
-    "decorrelated_cwola": "CWoLa, decorrelated",
 }
 
 

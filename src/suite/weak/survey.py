@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import torch
+from scipy.stats import spearmanr
 from torch import Tensor
 
 from suite.weak.data.events import BinnedEvents
@@ -18,8 +19,11 @@ Events = TypeVar("Events", bound=BinnedEvents)
 CLIP_MARGIN = 0.5
 # and an event counts as far outside when it lies this far beyond the most extreme training event.
 KNOWN_MARGIN = 0.25
-# A discrete feature cannot be decorrelated. With a weaker dependence on z than this it is kept, and else left out.
+# Decorrelated, each value of a discrete feature would move with z and spell it out. With a weaker dependence on z than
+# this it is kept as it is, and else left out.
 TOLERATED_DEPENDENCE = 0.1
+# With a rank correlation above this, a feature is all but a copy of z, and only the spline's error would be left of it.
+COPY_CORRELATION = 0.99
 CHUNK = 1 << 16
 
 
@@ -39,7 +43,8 @@ class Survey:
         features = self.events.features
         # Without a peak, the signal-poor bins lie at one end, and say too little of the background elsewhere.
         treated = self.carriers if decorrelate and self.peaked else {}
-        decorrelated = [n for n in treated if treated[n] > TOLERATED_DEPENDENCE or not is_discrete(features[:, n])]
+        discrete = {number for number in treated if is_discrete(features[:, number])}
+        decorrelated = [n for n in treated if treated[n] > TOLERATED_DEPENDENCE or n not in discrete]
         marked = features.sum(dim=0).isnan().nonzero()[:, 0].tolist()
         preparation = Preparation(features.shape[1], missing, marked, sorted(decorrelated))
 
@@ -56,7 +61,8 @@ class Survey:
         preparation.fill[:, 0] = median
         preparation.fill[decorrelated] = 0
         if decorrelated:
-            fit_decorrelation(preparation, self.events, self.z)
+            copies = {number for number in treated if self._is_copy(number)}
+            fit_decorrelation(preparation, self.events, self.z, left_out=discrete | copies)
         return preparation
 
     def z_dependence(self, preparation: Preparation) -> Tensor:
@@ -64,6 +70,11 @@ class Survey:
         dependence = torch.zeros(preparation.features + len(preparation.marked))
         dependence[preparation.decorrelated] = torch.tensor([self.carriers[n] for n in preparation.decorrelated])
         return dependence
+
+    def _is_copy(self, feature: int) -> bool:
+        rows = sample_of(len(self.z))
+        correlation = spearmanr(self.events.features[rows, feature].numpy(), self.z[rows].numpy(), nan_policy="omit")
+        return abs(correlation.statistic) > COPY_CORRELATION
 
 
 def prepared(events: Events, z: Tensor, preparation: Preparation) -> Events:

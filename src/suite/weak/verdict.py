@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from suite.core.errors import SuiteError
-from suite.weak.checks import SidebandSculpting
+from suite.weak.checks import NOTABLE_SCULPTING, SidebandSculpting
 from suite.weak.data.base import Split
 from suite.weak.preparation import Preparation
 from suite.weak.survey import Survey
@@ -110,8 +110,10 @@ class Verdict:
 
     def _sculpting(self, sculpting: SidebandSculpting | None) -> str:
         if sculpting is None:
-            return "not measured: too few held-out events lie in bins with almost no signal"
+            return "not measured: the bins with almost no signal hold too few events, or one value of z"
         figures = f"{sculpting.bits.median():.3f} bits, against a limit of {sculpting.limit:.3f}"
         if sculpting.found:
             return f"SCULPTED: a cut on the score reshapes the background's {self.z} ({figures})"
+        if sculpting.bits.median() > NOTABLE_SCULPTING:
+            return f"undecided: the signal-poor bins hold too few events to tell it from noise ({figures})"
         return f"none seen in the signal-poor bins ({figures})"

@@ -28,6 +28,12 @@ class BinnedEvents:
         names = (field.name for field in fields(self) if field.name != "fractions")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
+    def joined(self, other: "BinnedEvents") -> "BinnedEvents":
+        both = {
+            name: torch.cat([getattr(self, name), getattr(other, name)]) for name in ("features", "weights", "bins")
+        }
+        return BinnedEvents(**both, fractions=self.fractions)
+
     def without_labels(self) -> "BinnedEvents":
         return BinnedEvents(self.features, self.weights, self.bins, self.fractions)
 

@@ -1,5 +1,6 @@
 """Reading the events that a run asks for into arrays, and counting every row that is left out."""
 
+import mmap
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -124,7 +125,7 @@ class _Reader:
         }.items():
             kept &= self._kept(fine | ~kept, reason)
         part = {name: values[kept] for name, values in part.items()}
-        self.blocks.append(without_marker(chunk.where(kept).matrix(self.features), request.missing))
+        self.blocks.append(_own_pages(without_marker(chunk.where(kept).matrix(self.features), request.missing)))
         self.parts.append(part | {"keys": row_keys([*self.blocks[-1], part["z"]])})
 
     def finish(self, has_truth: bool) -> Rows:
@@ -179,6 +180,13 @@ class _Reader:
         problem = f"No event has {request.label} = {wanted}" if known else "data.signal is not set"
         values = ", ".join(sorted(self.label_codes)[:12])
         raise SuiteError(f"{problem}. Set data.signal to the signal's value of '{request.label}', among: {values}.")
+
+
+def _own_pages(values: np.ndarray) -> np.ndarray:
+    """A copy whose memory returns to the system when it is freed. The heap would keep a second table's worth."""
+    copy = np.ndarray(values.shape, values.dtype, mmap.mmap(-1, values.nbytes + 1))
+    copy[...] = values
+    return copy
 
 
 def _spelling(value: object) -> str:
