@@ -1,16 +1,14 @@
 """Training on and scoring large event tables, each as the whole command that a user types, start-up included."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from benchmarks.timing import timed
 
 SIZES = (1_000_000, 10_000_000)
 FEATURES, ROW_GROUP = 20, 250_000
@@ -29,7 +27,7 @@ def measure(sizes: tuple[int, int] = SIZES) -> dict[str, float]:
         figures["growth of the time, over that of the data"] = seconds[1] / seconds[0] / (sizes[1] / sizes[0])
 
         single, _, _ = _train(tables[0], Path(scratch, "single"), "replicas=1", "budget=quick")
-        elapsed, gigabytes = _command("suite.predict", single, tables[1], "-o", Path(scratch, "scores.parquet"))
+        elapsed, gigabytes = timed(Path(scratch), "-m", "suite.predict", single, tables[1], "-o", "scores.parquet")
         figures["one network, Parquet to Parquet: million events a second"] = sizes[1] / elapsed / 1e6
         figures["one network, Parquet to Parquet: peak GB"] = gigabytes
     return figures
@@ -55,22 +53,9 @@ def write_events(path: Path, size: int) -> Path:
 
 
 def _train(table: Path, runs: Path, *overrides: str) -> tuple[Path, float, float]:
-    columns = ["data.z=mass", "data.bins=16", "data.weight=weight", "data.label=signal"]
-    costs = _command(
-        "suite.run", "experiment=events", f"data.files={table}", *columns, f"paths.runs={runs}", *overrides
-    )
+    data = [f"data.files={table}", "data.z=mass", "data.bins=16", "data.weight=weight", "data.label=signal"]
+    costs = timed(table.parent, "-m", "suite.run", "experiment=events", *data, f"paths.runs={runs}", *overrides)
     return next(runs.rglob("result.json")).parent, *costs
-
-
-def _command(module: str, *arguments: object) -> tuple[float, float]:
-    """Seconds, and the largest resident size in GB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 if __name__ == "__main__":

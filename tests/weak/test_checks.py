@@ -59,6 +59,7 @@ def test_the_signal_in_the_poor_bins_is_not_taken_for_sculpting(collisions):
         ([0, 0.05, 0.6, 0.2, 0], [0, 1, 4], True),
         ([0.2, 0.9, 0.3, 0, 0], [0, 3, 4], True),
         ([0.1, 0.2, 0.3, 0.4, 0.39], [0], False),
+        ([0.3, 0.4, 0.3, 0.2, 0.1], [4], True),
     ],
 )
 def test_each_side_of_a_peak_has_its_poor_bins(events_in, fractions, poor, peaked):
@@ -77,6 +78,18 @@ def test_carriers_of_z_are_named_and_lose_it_under_the_peak_too(collisions):
     assert max(window.mean(dim=0).abs().max() for window in windows) < 0.1
     for window in windows[1:]:
         torch.testing.assert_close(window.std(dim=0), windows[0].std(dim=0), atol=0.2, rtol=0)
+
+
+def test_a_feature_whose_being_missing_carries_z_is_left_out_with_its_flag(collisions):
+    events, z = binned(collisions().assign(third=lambda f: f.b.where(f.proxy > 80)), "a", "third")
+    survey = Survey(events, z)
+    assert list(survey.gap_carriers) == [1] and not survey.carriers
+    assert not prepared(events, z, survey.preparation(True, None, EDGES[[0, -1]])).features[:, 1:].any()
+
+
+def test_a_faint_signal_in_the_tail_of_a_feature_is_witnessed(collisions):
+    frame = collisions(40_000, signal_share=0.004).assign(a=lambda f: f.a + 1.5 * f.label, w=1.0)
+    assert Survey(*binned(frame, "a", "proxy")).witness.sigmas > 4
 
 
 def test_a_tie_at_the_top_gives_a_straight_roc_curve_and_no_free_efficiency():

@@ -44,6 +44,30 @@ def test_features_that_give_z_away_only_together_are_caught_after_training(event
     assert outcome.status == "failed" and "give mass away together" in outcome.message
 
 
+def test_fractions_that_only_rise_are_refused_where_the_score_learns_z(events_run, collisions, tmp_path):
+    rising = peaked_table(tmp_path, range(100, 161, 5), np.linspace(0, 0.1, 12))
+    outcome = events_run(collisions(signal_share=0), rising, "data.features=[a,b,proxy]", "method.tilt=false")
+    assert outcome.status == "failed" and "sculpts the signal-poor bins" in outcome.message
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [lambda z: 0.05 * np.exp(-(((z - 106) / 8) ** 2)), lambda z: 0.1 * (1 - np.exp((100 - z) / 15))],
+    ids=["peak at the low end", "turn-on"],
+)
+def test_small_false_fractions_on_a_falling_spectrum_are_refused(events_run, collisions, tmp_path, shape):
+    frame = collisions(30_000, signal_share=0)
+    falling = frame[np.random.default_rng(1).random(len(frame)) < np.exp((100 - frame.mass) / 15)]
+    claimed = peaked_table(tmp_path, range(100, 161, 5), shape(np.arange(102.5, 160, 5)))
+    outcome = events_run(falling, claimed, "data.features=[a,b,proxy]")
+    assert outcome.status == "failed" and "false peak" in outcome.message
+
+
+def test_networks_that_give_all_events_one_score_are_no_result(events_run, collisions, claimed):
+    outcome = events_run(collisions().assign(a=1.0), claimed, "data.features=a", "trainer.max_epochs=1")
+    assert outcome.status == "failed" and "2 of 2 replicas give every event the same score" in outcome.message
+
+
 def test_with_real_signal_the_default_trains_without_truth_and_leaves_the_background_flat(
     events_run, collisions, claimed
 ):

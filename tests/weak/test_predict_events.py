@@ -53,11 +53,12 @@ def test_each_row_gets_its_replicas_mean_and_spread_and_keeps_its_ids(run, new, 
     given[:200].to_parquet(tmp_path / "first.parquet")
     given[200:].to_csv(tmp_path / "second.csv", index=False, sep=";", decimal=",")
     out = tmp_path / f"out{suffix}"
-    predict(run, tmp_path / "first.parquet", tmp_path / "second.csv", "--id", "event,sample", "-o", out)
+    predict(run, tmp_path / "first.parquet", tmp_path / "second.csv", "--id", "event,sample,mass", "-o", out)
 
     found, replicas = READERS[suffix](out), suite.load(run).scores(new[["a", "b", "proxy", "mass"]].to_numpy()).numpy()
-    assert list(found) == ["event", "sample", "score", "score_spread", "outside"]
+    assert list(found) == ["event", "sample", "mass", "score", "score_spread", "outside"]
     assert found.event.tolist() == given.event.tolist() and set(found["sample"]) == {"x"}
+    assert found.mass.tolist() == given.mass.tolist()
     np.testing.assert_allclose(found[["score", "score_spread"]].T, [replicas.mean(0), replicas.std(0)], atol=1e-6)
     assert found.index[found.outside == 1].tolist() == [0, 1, 3, 4]
 

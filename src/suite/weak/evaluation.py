@@ -61,6 +61,13 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     doubt = None if method.uses_labels else verdict.doubt_after_training(sculpting, estimate, seen_estimate)
     if method.guard:
         verdict.refuse(doubt)
+    collapsed = int((logits.amax(dim=1) == logits.amin(dim=1)).sum())
+    collapse = f"{collapsed} of {len(logits)} replicas give every event the same score"
+    if method.guard and 2 * collapsed > len(logits):
+        raise SuiteError(
+            f"Training found nothing in the features that follows the fractions: {collapse}. Check the fractions. "
+            "For a very faint signal, try method.sparsity=0."
+        )
     scores = logits.sigmoid()
     by_bin = predicted_fractions(scores.mean(dim=0), split.held_out, seen_logits.sigmoid().mean(dim=0), seen)
     figures = {"implied_auc": implied, "sideband_sculpting": sculpting.bits if sculpting else torch.tensor([math.nan])}
@@ -86,6 +93,7 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     defined = {name: values for name, values in figures.items() if values.isfinite().all()}
     side = "val" if data.tuning else "test"
     checks = verdict.lines(preparation, sculpting, estimate if "implied_auc" in defined else None, doubt)
+    checks += [("Warning", collapse)] if collapsed else []
     return Findings(
         model=trained.scorer,
         headline=headline(defined, side),

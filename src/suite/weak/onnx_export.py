@@ -91,4 +91,5 @@ def _inputs(add: Graph, preparation: Preparation, values: str, absent: str) -> s
     inputs = add("Where", add("Gather", absent, features), preparation.fill, inputs)
     if not preparation.marked:
         return inputs
-    return add("Concat", inputs, add("Cast", add("Gather", absent, preparation.marked), to=TensorProto.FLOAT), axis=0)
+    flags = add("Where", add("Gather", absent, preparation.marked), preparation.flag_values, 0.0)
+    return add("Concat", inputs, flags, axis=0)

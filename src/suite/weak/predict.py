@@ -21,6 +21,8 @@ from suite.weak.tables.writers import writer_for
 
 # A text file's ids are kept as numbers if they all fit 64 bits, and would be written back as they were.
 WHOLE_NUMBER = r"0|-?(?:[1-9]\d{0,17}|[1-8]\d{18})"
+# A column such as a mass. With leading zeros or more digits than float64 holds, a whole number is a name.
+MEASUREMENT = r"|-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,7 +51,7 @@ def predict(model: Scorer | Classifier, arguments: Namespace) -> None:
     with guarded_output(arguments, [source.path for source in sources]) as scratch:
         write = writer_for(arguments.out)
         schema = _schema(scorer, sources, ids)
-        scored = _scored(scorer, sources, ids, arguments.distinct, counts)
+        scored = _scored(scorer, sources, [schema.field(name) for name in ids], arguments.distinct, counts)
         write(scratch, schema, (_as_table(frame, schema) for frame in scored))
     print(f"Scored {counts['rows']:,} events into {arguments.out}.")
     if arguments.distinct:
@@ -74,14 +76,16 @@ def _export(scorer: Scorer, arguments: Namespace) -> None:
 
 
 def _scored(
-    scorer: Scorer, sources: list[Source], ids: list[str], distinct: bool, counts: Counter[str]
+    scorer: Scorer, sources: list[Source], fields: list[pa.Field], distinct: bool, counts: Counter[str]
 ) -> Iterator[pd.DataFrame]:
     seen: set[int] = set()
+    ids, measured = [field.name for field in fields], [field.name for field in fields if field.type == pa.float64()]
     for source in sources:
         for chunk in chunks_of(source, [*scorer.columns, *ids], text=ids):
             events = torch.from_numpy(chunk.matrix(scorer.columns)).T
             scores = scorer.predict(events)
-            scores = pd.concat([chunk.cells[ids].reset_index(drop=True), scores], axis="columns") if ids else scores
+            copied = chunk.cells[ids].assign(**{name: chunk.numbers(name) for name in measured})
+            scores = pd.concat([copied.reset_index(drop=True), scores], axis="columns") if ids else scores
             if distinct:
                 scores = scores[_first_met(scorer.keys(events), seen)]
             counts.update(rows=len(scores), repeats=len(chunk) - len(scores), outside=int(scores["outside"].sum()))
@@ -113,7 +117,10 @@ def _type_of(chunk: Chunk, name: str) -> pa.DataType:
     cells = chunk.cells[name]
     if pd.api.types.is_numeric_dtype(cells):
         return pa.array(cells.head(1)).type
-    return pa.int64() if cells.astype("string").fillna("").str.fullmatch(WHOLE_NUMBER).all() else pa.large_string()
+    text = cells.astype("string").fillna("")
+    if text.str.fullmatch(WHOLE_NUMBER).all():
+        return pa.int64()
+    return pa.float64() if text.str.fullmatch(MEASUREMENT).all() else pa.large_string()
 
 
 def _common(types: set[pa.DataType]) -> pa.DataType:
@@ -121,7 +128,8 @@ def _common(types: set[pa.DataType]) -> pa.DataType:
         return types.pop()
     if all(pa.types.is_integer(kind) and kind != pa.uint64() for kind in types):
         return pa.int64()
-    return pa.float64() if all(map(pa.types.is_floating, types)) else pa.large_string()
+    numeric = all(pa.types.is_floating(kind) or kind == pa.int64() for kind in types)
+    return pa.float64() if numeric else pa.large_string()
 
 
 def _as_table(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:

@@ -19,6 +19,7 @@ class Preparation(Portable):
     clip_range: Tensor  # [2, features, 1]
     known_range: Tensor  # [2, features + 1, 1], with z last: what lies beyond is far from all training events
     fill: Tensor  # [features, 1]
+    flag_values: Tensor  # [marked, 1]: what marks a missing value, which is 0 for a feature that is left out
     tables: Tensor  # [decorrelated, 1, Z_KNOTS, VALUE_KNOTS]
     # An event's place in a table, in -1..1, is asinh((value - centre) / scale) / reach, and (z - centre) / scale.
     value_axes: Tensor  # [3, decorrelated, 1]: centre, scale and reach
@@ -34,6 +35,7 @@ class Preparation(Portable):
         self.register_buffer("clip_range", everything.repeat(1, features, 1))
         self.register_buffer("known_range", everything.repeat(1, features + 1, 1))
         self.register_buffer("fill", torch.zeros(features, 1))
+        self.register_buffer("flag_values", torch.ones(len(marked), 1))
         self.register_buffer("tables", torch.zeros(len(decorrelated), 1, Z_KNOTS, VALUE_KNOTS))
         self.register_buffer("value_axes", torch.ones(3, len(decorrelated), 1))
         self.register_buffer("z_axis", torch.ones(2))
@@ -55,7 +57,7 @@ class Preparation(Portable):
             z = ((values[self.features] - self.z_axis[0]) / self.z_axis[1]).masked_fill(absent[self.features], 0)
             inputs[self.decorrelated] = self._looked_up(inputs[self.decorrelated].nan_to_num(), z)
         inputs = torch.where(lost, self.fill, inputs)
-        return torch.cat([inputs, lost[self.marked].to(inputs)]) if self.marked else inputs
+        return torch.cat([inputs, lost[self.marked] * self.flag_values]) if self.marked else inputs
 
     def outside(self, values: Tensor) -> Tensor:
         """[events]: whether a value is far from the training range, or missing where no training event's was."""

@@ -4,6 +4,7 @@ Everything here works on a feature's ranks, tabulated in narrow cells of z, so i
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,12 @@ from suite.weak.data.events import BinnedEvents, histogram
 
 # A bin is signal-poor if it lies in this lowest part of the way from its side's least fraction to the peak.
 POOR_SHARE = 0.15
-# Fractions have a peak if a straight line through them leaves more than this share of their variance.
+# Fractions have a peak if a straight line through them leaves more than this share of their variance,
 PEAK_VARIANCE = 0.2
+# or if they fall on both sides of some bin by more than this share of their range.
+PEAK_PROMINENCE = 0.1
+# The ranks beyond which a feature's tails are counted, at either end.
+TAILS = np.array([[0.03], [0.1]])
 SIDEBAND_SLICES, Z_CELLS, RANK_CELLS = 8, 32, 64
 # A feature carries z if z explains this much of its ranks' variance in the signal-poor bins, and by this many sigma.
 LEAST_DEPENDENCE, LEAST_SIGMAS = 0.01, 4
@@ -37,7 +42,11 @@ def poor_bins(events: BinnedEvents) -> Tensor:
 
 
 def has_peak(events: BinnedEvents) -> bool:
-    """Fractions that rise evenly can tilt the background's spectrum, but cannot put a peak into it."""
+    """False for fractions that rise or fall evenly, which no trend in z can be told from."""
+    known = events.fractions[events.occupied()]
+    floors = torch.maximum(known.cummin(dim=0).values, known.flip(0).cummin(dim=0).values.flip(0))
+    if (known - floors).max() > PEAK_PROMINENCE * (known.max() - known.min()):
+        return True
     shares, fractions = events.bin_shares().double().numpy(), events.fractions.double().numpy()
     (places, both), (_, variance) = np.cov(shares.cumsum() - shares / 2, fractions, aweights=shares, ddof=0)
     return bool(both**2 < (1 - PEAK_VARIANCE) * places * variance)
@@ -64,12 +73,12 @@ def is_discrete(values: Tensor) -> bool:
 class Profile:
     """A feature's place and width in each cell of z: the means of its rank and of that rank's distance from one half.
 
-    Both are scaled to unit variance over all events.
+    The shares in its four tails follow. All six are scaled to unit variance over all events.
     """
 
     weights: np.ndarray  # [cells]
-    means: np.ndarray  # [2, cells]
-    variances: np.ndarray  # [2, cells], of those means
+    means: np.ndarray  # [6, cells]
+    variances: np.ndarray  # [6, cells], of those means
 
 
 class Cells:
@@ -107,10 +116,13 @@ class Cells:
         shares = table.sum(axis=0).clip(min=0)
         shares = _ratio(shares, shares.sum())
         ranks = shares.cumsum() - shares / 2
-        shapes = np.stack([ranks, abs(ranks - 0.5)])
+        shapes = np.vstack([ranks, abs(ranks - 0.5), ranks < TAILS, ranks > 1 - TAILS])
         shapes -= (shapes @ shares)[:, None]
         shapes = _ratio(shapes, np.sqrt(shapes**2 @ shares).round(9)[:, None])
-        return Profile(totals, _ratio(shapes @ table.T, totals), _ratio(shapes**2 @ squares.T, totals**2))
+        variances = shapes**2 @ squares.T
+        # A cell that happens to hold no event of a tail is not therefore precise.
+        variances[2:] = variances[2:].clip(min=squares.sum(axis=1))
+        return Profile(totals, _ratio(shapes @ table.T, totals), _ratio(variances, totals**2))
 
     def dependence(self, profile: Profile) -> tuple[float, float]:
         """The variance that z explains in the signal-poor bins, summed over place and width, and its noise."""
@@ -120,17 +132,17 @@ class Cells:
             return 0.0, 0.0
         shares = members.sum(axis=1) / members.sum()
         members /= members.sum(axis=1, keepdims=True)
-        means = np.vstack([profile.means, self.fractions]) @ members.T
+        means = np.vstack([profile.means[:2], self.fractions]) @ members.T
         *of_feature, of_fractions = (means - (means @ shares)[:, None]) ** 2 @ shares
-        noise = profile.variances @ (members**2).T * shares * (1 - shares)
+        noise = profile.variances[:2] @ (members**2).T * shares * (1 - shares)
         # The little signal in these bins can explain up to three times the fractions' variance, in each of the two.
         explained = sum(of_feature) - noise.sum() - 6 * of_fractions
         return max(0.0, float(explained)), float(np.sqrt(2 * (noise**2).sum()))
 
 
-def z_carriers(features: Tensor, cells: Cells) -> dict[int, float]:
-    """Feature -> its dependence on z, for those that carry z, strongest first."""
-    found = {number: cells.dependence(cells.profile(values.contiguous())) for number, values in enumerate(features.T)}
+def z_carriers(features: Iterable[tuple[int, Tensor]], cells: Cells) -> dict[int, float]:
+    """Number -> dependence on z, for those that carry z, strongest first."""
+    found = {number: cells.dependence(cells.profile(values.contiguous())) for number, values in features}
     clear = {n: value for n, (value, noise) in found.items() if value > max(LEAST_DEPENDENCE, LEAST_SIGMAS * noise)}
     return dict(sorted(clear.items(), key=lambda item: -item[1]))
 

@@ -76,10 +76,12 @@ def _table_lines(facts: Mapping[str, Any], by_bin: Mapping[str, list[float | Non
         "" if value is None or error is None else f"{value:9.3g} ± {error:.2g}"
         for value, error in zip(by_bin["predicted"], by_bin["error"], strict=True)
     ]
+    left_out = ", ".join(f"{column} (not in {file})" for column, file in facts["left_out"].items())
     bins = zip(names, facts["bin_events"], facts["effective_events"], facts["fractions"], predicted, strict=True)
     return [
         ("Rows", row_counts(facts["rows"], facts["dropped_rows"])),
         ("Features", ", ".join(facts["features"])),
+        *([("Left out", left_out)] if left_out else []),
         ("Bins", f"{facts['z']:{width}}      events   effective   fraction  predicted, held out"),
         *(("", "{:{width}}  {:10,}  {:10,.0f}  {:9.4g}  {}".format(*row, width=width).rstrip()) for row in bins),
     ]

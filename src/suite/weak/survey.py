@@ -33,7 +33,10 @@ class Survey:
         self.z = z
         self.peaked = has_peak(events)
         self.cells = Cells(events, z)
-        self.carriers = z_carriers(events.features, self.cells)
+        self.carriers = z_carriers(enumerate(events.features.T), self.cells)
+        self.with_gaps = events.features.sum(dim=0).isnan().nonzero()[:, 0].tolist()
+        # Those whose being missing carries z, as a third jet's does.
+        self.gap_carriers = z_carriers(((n, events.features[:, n].isnan().float()) for n in self.with_gaps), self.cells)
 
     @cached_property
     def witness(self) -> Witness:
@@ -42,11 +45,14 @@ class Survey:
     def preparation(self, decorrelate: bool, missing: float | None, z_range: Tensor) -> Preparation:
         features = self.events.features
         # Without a peak, the signal-poor bins lie at one end, and say too little of the background elsewhere.
-        treated = self.carriers if decorrelate and self.peaked else {}
+        treated, gaps = (self.carriers, self.gap_carriers) if decorrelate and self.peaked else ({}, {})
         discrete = {number for number in treated if is_discrete(features[:, number])}
-        decorrelated = [n for n in treated if treated[n] > TOLERATED_DEPENDENCE or n not in discrete]
-        marked = features.sum(dim=0).isnan().nonzero()[:, 0].tolist()
-        preparation = Preparation(features.shape[1], missing, marked, sorted(decorrelated))
+        # The filled-in values would show where the gaps are, so the feature goes with its flag.
+        telling_gaps = {number for number in gaps if gaps[number] > TOLERATED_DEPENDENCE}
+        changed = {number for number in treated if treated[number] > TOLERATED_DEPENDENCE or number not in discrete}
+        decorrelated = sorted(changed | telling_gaps)
+        preparation = Preparation(features.shape[1], missing, self.with_gaps, decorrelated)
+        preparation.flag_values[:, 0] = torch.tensor([number not in telling_gaps for number in self.with_gaps])
 
         pieces = [_extremes(piece) for piece in features.split(CHUNK)]
         least, most = _extremes(torch.cat(pieces)).nan_to_num()
@@ -62,13 +68,15 @@ class Survey:
         preparation.fill[decorrelated] = 0
         if decorrelated:
             copies = {number for number in treated if self._is_copy(number)}
-            fit_decorrelation(preparation, self.events, self.z, left_out=discrete | copies)
+            fit_decorrelation(preparation, self.events, self.z, left_out=discrete | copies | telling_gaps)
         return preparation
 
     def z_dependence(self, preparation: Preparation) -> Tensor:
         """For each of the network's inputs, the dependence on z that was removed from it."""
         dependence = torch.zeros(preparation.features + len(preparation.marked))
-        dependence[preparation.decorrelated] = torch.tensor([self.carriers[n] for n in preparation.decorrelated])
+        dependence[preparation.decorrelated] = torch.tensor(
+            [self.carriers.get(n, 0.0) for n in preparation.decorrelated]
+        )
         return dependence
 
     def _is_copy(self, feature: int) -> bool:

@@ -1,5 +1,6 @@
 """Whether a classifier may manufacture a peak, decided without truth, and said in plain words."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from suite.weak.survey import Survey
 from suite.weak.witness import WITNESS_SIGMAS
 
 CLEAR_SIGMAS = 3
+# Wrong fractions or a little sculpting can lift an implied AUC above 1. This needs fractions three times too small.
+ABSURD_AUC = 2
 
 
 @dataclass(frozen=True)
@@ -27,38 +30,54 @@ class Verdict:
         self.survey = survey
         self.names = split.feature_names
         self.z = split.z_name
-        self.carriers = [self.names[number] for number in survey.carriers]
+        gaps = {f"{self.names[number]} being missing": (number, value) for number, value in survey.gap_carriers.items()}
+        # Name -> the feature, and its dependence on z.
+        self.carriers = {self.names[number]: (number, value) for number, value in survey.carriers.items()} | gaps
 
     def doubt_before_training(self) -> str | None:
         if self._unwitnessed_peak() and self.carriers:
-            return f"{', '.join(self.carriers)} can give {self.z} away, so a network would learn {self.z} itself"
+            return self._unwitnessed(
+                f"{', '.join(self.carriers)} can give {self.z} away, and a network would learn that"
+            )
         return None
 
     def doubt_after_training(
         self, sculpting: SidebandSculpting | None, held_out: Estimate, seen: Estimate
     ) -> str | None:
         """The estimates are implied AUCs, of the held-out and of the training events."""
-        if not self._unwitnessed_peak():
-            return None
-        if sculpting is not None and sculpting.found:
-            return f"the score depends on {self.z} in the signal-poor bins, so the features give {self.z} away together"
-        if not held_out.clearly_above(0.5) and seen.clearly_above(held_out.value, held_out.error):
-            return "the networks tell the bins apart on the training events only, which they have memorised"
+        sculpted = sculpting is not None and sculpting.found
+        if sculpted and not self.survey.witness.convincing:
+            together = "" if self.carriers else " together"
+            return self._unwitnessed(
+                f"the score sculpts the signal-poor bins: the features give {self.z} away{together}"
+            )
+        absurd = (sculpted or self.carriers) and held_out.clearly_above(ABSURD_AUC)
+        if absurd or (sculpted and not self.survey.peaked and held_out.clearly_above(1)):
+            return (
+                "The score tells the bins apart better than their signal allows, with an implied AUC of "
+                f"{held_out.value:.2f}: it has learnt {self.z} itself."
+            )
+        memorised = not held_out.clearly_above(0.5) and seen.clearly_above(held_out.value, held_out.error)
+        if memorised and self._unwitnessed_peak():
+            return self._unwitnessed("the networks tell the bins apart only on the events that they have memorised")
         return self.doubt_before_training()
 
     def refuse(self, doubt: str | None) -> None:
         if doubt:
+            suspects = (
+                f" Try leaving out {', '.join(self.carriers)}." if self.carriers and not self.survey.peaked else ""
+            )
             raise SuiteError(
-                f"{self._false_peak(doubt)} Check the fractions, add events, or list features that tell signal from "
-                f"background without depending on {self.z}. method.guard=false trains regardless."
+                f"{self._false_peak(doubt)}{suspects} Check the fractions, add events, or list features that tell "
+                f"signal from background without depending on {self.z}. method.guard=false trains regardless."
             )
 
     def facts(self, preparation: Preparation, sculpting: SidebandSculpting | None, doubt: str | None) -> dict[str, Any]:
         witness = self.survey.witness
         return {
-            "z_carriers": {self.names[number]: round(value, 3) for number, value in self.survey.carriers.items()},
+            "z_carriers": {name: round(value, 3) for name, (_, value) in self.carriers.items()},
             "decorrelated": [self.names[number] for number in preparation.decorrelated],
-            "witness": {"feature": self.names[witness.feature], "sigmas": round(witness.sigmas, 1)},
+            "witness": {"feature": self.names[witness.feature], "sigmas": self._sigmas()},
             "false_peak_risk": doubt is not None,
             "sculpted": None if sculpting is None else sculpting.found,
         }
@@ -67,8 +86,10 @@ class Verdict:
         self, preparation: Preparation, sculpting: SidebandSculpting | None, implied: Estimate | None, doubt: str | None
     ) -> list[tuple[str, str]]:
         witness = self.survey.witness
-        evidence = f"the features follow the fractions at {witness.sigmas:.1f} sigma, "
+        evidence = f"the features follow the fractions at {self._sigmas()} sigma, "
         evidence += f"led by {self.names[witness.feature]}" if witness.convincing else "which shows no signal"
+        if not (self.survey.peaked or witness.convincing):
+            evidence = f"none is possible, since the fractions follow {self.z} as evenly as a drifting background would"
         lines = [
             ("Carry z", self._carriers(preparation)),
             ("Signal witness", evidence),
@@ -87,25 +108,32 @@ class Verdict:
     def _unwitnessed_peak(self) -> bool:
         return self.survey.peaked and not self.survey.witness.convincing
 
+    def _sigmas(self) -> float:
+        """Rounded down, so that too little never reads as enough."""
+        return math.floor(10 * self.survey.witness.sigmas) / 10
+
+    def _unwitnessed(self, cause: str) -> str:
+        if not self.survey.peaked:
+            return f"Fractions without a peak cannot be told from a drift of the background, and {cause}."
+        evidence = f"{self._sigmas()} sigma in all, and {WITNESS_SIGMAS:g} are needed"
+        return f"No feature shows the signal that the fractions claim ({evidence}), while {cause}."
+
     def _false_peak(self, doubt: str) -> str:
-        witness = self.survey.witness
-        return (
-            f"A cut on the score would sculpt a false peak into the background's {self.z}. No feature shows the signal "
-            f"that the fractions claim ({witness.sigmas:.1f} sigma in all, and {WITNESS_SIGMAS:g} are needed), "
-            f"while {doubt}."
-        )
+        return f"A cut on the score would sculpt a false peak into the background's {self.z}. {doubt}"
 
     def _carriers(self, preparation: Preparation) -> str:
         if not self.carriers:
             return f"no feature depends on {self.z} in the signal-poor bins"
         fates: dict[str, list[str]] = {}
-        for number in self.survey.carriers:
+        for name, (number, _) in self.carriers.items():
             fate = "used as given"
             if number in preparation.decorrelated:
                 fate = (
                     "decorrelated" if preparation.tables[preparation.decorrelated.index(number)].any() else "left out"
                 )
-            fates.setdefault(fate, []).append(self.names[number])
+            if fate == "decorrelated" and name != self.names[number]:
+                fate = "used as given"
+            fates.setdefault(fate, []).append(name)
         return "; ".join(f"{', '.join(names)} ({fate})" for fate, names in fates.items())
 
     def _sculpting(self, sculpting: SidebandSculpting | None) -> str:

@@ -32,7 +32,7 @@ class Witness:
 
 
 def best_witness(features: Tensor, z: Tensor, cells: Cells) -> Witness:
-    """How clearly the features' places and widths follow the fractions, beyond a smooth trend in z."""
+    """How clearly the features' places, widths and tails follow the fractions, beyond a smooth trend in z."""
     sigmas = []
     for column in features.T:
         values = column.contiguous()
@@ -44,7 +44,7 @@ def best_witness(features: Tensor, z: Tensor, cells: Cells) -> Witness:
     pulls = np.stack(sigmas)
     # One strong witness, or several weaker ones.
     alone = -ndtri_exp(min(np.log(0.5), np.log(2 * pulls.size) + log_ndtr(-pulls.max())))
-    return Witness(int(pulls.max(axis=1).argmax()), float(max(alone, _together(pulls, features))))
+    return Witness(int(pulls.max(axis=1).argmax()), float(max(0, alone, _together(pulls[:, :2], features))))
 
 
 def _together(pulls: np.ndarray, features: Tensor) -> float:
@@ -73,10 +73,10 @@ def _without_slope(values: Tensor, z: Tensor, cells: Cells) -> Tensor:
 
 
 def _sigmas(profile: Profile, cells: Cells) -> np.ndarray:
-    """Of the place and of the width."""
+    """Of the place, the width and each tail."""
     filled = int(np.count_nonzero(profile.weights))
     if filled < 2:
-        return np.zeros(2)
+        return np.zeros(len(profile.means))
     shares = profile.weights / profile.weights.sum()
     z = cells.z - shares @ cells.z
     dependence, noise = cells.dependence(profile)
@@ -86,7 +86,7 @@ def _sigmas(profile: Profile, cells: Cells) -> np.ndarray:
     fit = np.linalg.lstsq(smooth * np.sqrt(shares)[:, None], cells.fractions * np.sqrt(shares))[0]
     bump = cells.fractions - smooth @ fit
     if (size := shares @ bump**2) < 1e-14:
-        return np.zeros(2)
+        return np.zeros(len(profile.means))
     # Applied to the cells' means, these give the difference between signal and background.
     coefficients = shares * bump / size
     fraction_variance = shares @ (cells.fractions - shares @ cells.fractions) ** 2

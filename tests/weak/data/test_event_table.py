@@ -51,6 +51,11 @@ def test_a_marker_of_minus_one_leaves_such_weights_and_labels_alone(table, colli
     assert len(rows.z) == 600 and np.isnan(rows.features).sum() == 10
 
 
+def test_a_column_that_some_file_lacks_is_named_as_left_out(table, collisions):
+    facts = table(collisions(200), collisions(200, seed=1).rename(columns={"b": "bee"})).facts()
+    assert facts["features"] == ["a", "proxy"] and facts["left_out"] == {"b": "1.parquet", "bee": "0.parquet"}
+
+
 def test_repeats_are_counted_and_stay_on_one_side_of_every_split(table, collisions):
     frame = collisions(400)
     data = table(pd.concat([frame, frame[:30]]), frame[100:300].assign(w=3.0), folds=3)
@@ -83,9 +88,20 @@ def test_tuning_never_sees_a_test_event_and_no_label_moves_an_event_across_the_s
         lambda frame: np.where(frame.label, 1, 194533 + frame.index % 3),
         lambda frame: np.where(frame.label, frame.index % 5 * 2, frame.index % 5 * 2 + 1),
         lambda frame: frame.groupby("label").cumcount(),
+        lambda frame: frame.groupby("label").cumcount() + 10**9,
+        lambda frame: frame.index % 200,
+        lambda frame: np.where(frame.label | (frame.index % 20 == 0), 1, 2),
         lambda frame: frame.b.where(frame.label == 1),
     ],
-    ids=["run number", "interleaved samples", "id", "missing in one class"],
+    ids=[
+        "run number",
+        "interleaved samples",
+        "id",
+        "long id",
+        "id that restarts",
+        "shared run",
+        "missing in one class",
+    ],
 )
 def test_a_column_that_gives_the_label_away_stops_the_run_unless_it_is_listed(table, collisions, column):
     frame = collisions(600).assign(suspect=column, jets=lambda frame: (frame.a > 1) + frame.index % 3)
@@ -124,6 +140,8 @@ def test_errors_in_the_fractions_scale_and_scatter_them(table, collisions):
         ({"w": lambda f: f.w * (f.mass > 115)}, {}, "weights in 'w' sum to 0, and must sum above zero"),
         ({"w": lambda f: np.where(f.label, -0.1, 1)}, {}, "bin 115 to 135.* signal fraction of -0.*outside 0..1"),
         ({"label": lambda f: np.where(f.label, "s", "b")}, {}, "data.signal is not set.* among: b, s"),
+        ({"a": lambda f: f.a.where(f.b > -1, -999)}, {}, "'a' holds -999 in .* add data.missing=-999"),
+        ({"a": 1, "mass": lambda f: f.mass.round(-1)}, {"features": "a"}, "Only 7 of the 500 events differ"),
         ({}, {"signal": "s"}, "No event has label = s"),
         ({}, {"features": ["a", "Mass"]}, "lists 'mass', which is data.z and never a feature"),
         ({}, {"features": ["w"]}, "data.weight and never a feature"),

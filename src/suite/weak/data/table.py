@@ -20,6 +20,7 @@ from suite.weak.summary import row_counts
 from suite.weak.tables.base import Source
 from suite.weak.tables.fractions import FractionTable, read_fractions
 from suite.weak.tables.giveaways import giveaway
+from suite.weak.tables.markers import refuse_undeclared_markers
 from suite.weak.tables.reading import Request, Rows, candidate_features, read_rows
 from suite.weak.tables.row_keys import FOLDS, lots, scrambled
 from suite.weak.tables.selection import Selection
@@ -28,7 +29,7 @@ from suite.weak.tables.sources import open_sources
 Files = str | list[str] | None
 # Of the training side, with `tuning`.
 VALIDATION_SHARE = 0.25
-FEWEST_EVENTS = 100
+FEWEST_EVENTS, FEWEST_DISTINCT = 100, 1000
 
 
 class EventTable(EventData):
@@ -67,6 +68,7 @@ class EventTable(EventData):
         self.features = _listed(features)
         self.bins = checked_edges(bins) if isinstance(bins, list) else bins
         self.fractions = fractions
+        self.left_out: dict[str, str] = {}  # a column that is no feature -> a file that lacks it
         self.test_share = test_share
         self.fold_count = folds
         self.fraction_errors = fraction_scale, fraction_noise
@@ -97,7 +99,7 @@ class EventTable(EventData):
         self._require_settings()
         edges = self.bins if isinstance(self.bins, list) else getattr(self.fraction_table, "edges", [-np.inf, np.inf])
         request, sources = replace(self.request, z_range=(edges[0], edges[-1])), self._sources()
-        names = self.features or candidate_features(list(sources), request)
+        names, self.left_out = (self.features, {}) if self.features else candidate_features(list(sources), request)
         if not names:
             raise SuiteError("Besides z, the weight and the label, the files share no column of numbers.")
         if not self.features and not (request.label or self.files[True]):
@@ -110,6 +112,13 @@ class EventTable(EventData):
             raise SuiteError(
                 f"A run needs {FEWEST_EVENTS} events, and has {len(rows.z)}: {row_counts(rows.counts, rows.dropped)}."
             )
+        if (distinct := len(rows.z) - rows.counts["repeated"]) < min(FEWEST_DISTINCT, len(rows.z) / 2):
+            raise SuiteError(
+                f"Only {distinct} of the {len(rows.z):,} events differ in their features or z. Repeats share a side of "
+                "the split, which would then show dependences that are not there. Use finer values, or more features."
+            )
+        if request.missing is None:
+            refuse_undeclared_markers({request.z: rows.z, **dict(zip(names, rows.features.T, strict=True))})
         if not self.features:
             _refuse_giveaways(rows)
         return rows
@@ -156,6 +165,7 @@ class EventTable(EventData):
         return super().facts() | {
             "z": self.request.z,
             "features": self.rows.feature_names,
+            "left_out": self.left_out,
             "fractions": [float(f"{fraction:.6g}") for fraction in events.fractions.tolist()],
             "bin_events": events.bins.bincount(minlength=len(events.fractions)).tolist(),
             "effective_events": effective.round(decimals=1).tolist(),
@@ -198,7 +208,8 @@ def _listed(names: str | list[str] | None) -> list[str]:
 def _refuse_giveaways(rows: Rows) -> None:
     assert rows.labels is not None
     reasons = {
-        name: giveaway(values, rows.labels) for name, values in zip(rows.feature_names, rows.features.T, strict=True)
+        name: giveaway(name, values, rows.labels)
+        for name, values in zip(rows.feature_names, rows.features.T, strict=True)
     }
     if any(reasons.values()):
         found = "; ".join(f"'{name}' {reason}" for name, reason in reasons.items() if reason)

@@ -1,25 +1,33 @@
 """Columns that give the label away. A classifier would learn the bookkeeping of the samples, and no physics."""
 
+import re
+
 import numpy as np
 
 SAMPLE = 200_000
-# No measured quantity separates two processes this well by itself.
-BALANCED_ACCURACY = 0.99
+# No measured quantity separates two processes this well by itself, and a count hardly as well as the second.
+BALANCED_ACCURACY, WHOLE_NUMBER_ACCURACY = 0.99, 0.9
 FEWEST_A_CLASS = 20
+# Beyond this, float32 merges neighbouring whole numbers.
+LARGEST_COUNT = 2**24
+BOOKKEEPING = re.compile(r"(event|evt|run|lumi|luminosity|entry|index|row|ds|sample)_?(id|number|num|no|nr|block)?|id")
 
 
-def giveaway(values: np.ndarray, labels: np.ndarray) -> str | None:
+def giveaway(name: str, values: np.ndarray, labels: np.ndarray) -> str | None:
     """The reason to distrust a column, if there is one."""
     rows = np.random.default_rng(0).choice(len(values), min(len(values), SAMPLE), replace=False)
     values, labels = values[rows], labels[rows]
-    if min(labels.sum(), (~labels).sum()) < FEWEST_A_CLASS:
+    known = values[~np.isnan(values)]
+    if min(labels.sum(), (~labels).sum()) < FEWEST_A_CLASS or not len(known):
         return None
-    if (accuracy := _neighbour_accuracy(values, labels)) >= BALANCED_ACCURACY:
+    whole, accuracy = np.array_equal(known, known.round()), _neighbour_accuracy(values, labels)
+    if accuracy >= (WHOLE_NUMBER_ACCURACY if whole else BALANCED_ACCURACY):
         return f"alone tells the label of {accuracy:.0%} of the events"
     # Samples are numbered in ranges that overlap in part, so an id gives away less, but never anything true.
-    whole = np.array_equal(values, values.round())
-    if whole and all(len(np.unique(values[side])) > 0.9 * side.sum() for side in (labels, ~labels)):
-        return "looks like an id, with another whole number for nearly every event"
+    distinct = len(np.unique(known))
+    numbered = distinct > max(100, len(known) / 10) or abs(known).max() > LARGEST_COUNT
+    if whole and distinct > 1 and (numbered or BOOKKEEPING.fullmatch(name.lower())):
+        return "looks like an id or a run number"
     return None
 
 

@@ -53,15 +53,20 @@ class Rows:
     dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
 
 
-def candidate_features(sources: list[Source], request: Request) -> list[str]:
-    """The columns of numbers that every source has, and that have no other role."""
+def candidate_features(sources: list[Source], request: Request) -> tuple[list[str], dict[str, str]]:
+    """The columns of numbers with no other role that every source has, and for the rest a file that lacks them."""
     first, *others = sources
     taken = require_columns(request.roles().values(), first.columns, first).values()
     names = [name for name in first.numeric_columns() if name not in taken]
+    lacking: dict[str, str] = {}
     for other in others:
-        names = list(match_columns(names, other.columns, other))
+        shared = match_columns(names, other.columns, other)
+        lacking |= {name: other.path.name for name in names if name not in shared}
+        extra = [name for name in other.columns if not match_columns([name], first.columns, first)]
+        lacking |= dict.fromkeys(extra, first.path.name)
+        names = list(shared)
     # So that the order of the columns changes no result.
-    return sorted(names, key=lambda name: (name.casefold(), name))
+    return sorted(names, key=lambda name: (name.casefold(), name)), lacking
 
 
 def read_rows(sources: dict[Source, bool | None], features: list[str], request: Request) -> Rows:

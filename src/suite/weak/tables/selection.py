@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -36,6 +36,8 @@ FUNCTIONS = {name: getattr(np, name) for name in ("abs", "fabs", "sqrt", "log", 
 # `~` binds as tightly as ROOT's `!`, which Python's `not` does not.
 SPELLINGS = {"&&": " and ", "&": " and ", "||": " or ", "|": " or ", "!": "~", "true": "True", "false": "False"}
 TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|&&?|\|\|?|!(?!=)|\btrue\b|\bfalse\b""")
+# As in `trigger & 4`, where the number is no side of a comparison with something else.
+BIT_TEST = re.compile(r"([A-Za-z_][\w.]*|`[^`]*`)\s*&\s*(0[xb][0-9a-fA-F]+|\d+)(?![\w.]|\s*[-+*/<>])")
 Step = Callable[[Chunk], Any]
 
 
@@ -45,8 +47,10 @@ class Selection:
         self.columns: list[str] = []
         self.text_columns: list[str] = []
         self._quoted: dict[str, str] = {}
+        self._bitwise = False
         try:
-            self._evaluate = self._step(ast.parse(TOKEN.sub(self._respell, text).strip(), mode="eval").body)
+            python = TOKEN.sub(self._respell, BIT_TEST.sub(r"bits(\1, \2)", text))
+            self._evaluate = self._step(ast.parse(python.strip(), mode="eval").body)
         except (SyntaxError, RecursionError, OverflowError) as error:
             raise self._refusal("it") from error
 
@@ -58,6 +62,7 @@ class Selection:
         if token[0].startswith("`"):
             self._quoted[name := f"_quoted_{len(self._quoted)}"] = token[0][1:-1]
             return name
+        self._bitwise |= token[0] in ("&", "|")
         return SPELLINGS.get(token[0], token[0])
 
     def _step(self, node: ast.expr) -> Step:
@@ -65,9 +70,12 @@ class Selection:
             case ast.Constant(int() | float() as value):
                 number = float(value)
                 return lambda chunk: number
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
+                return self._step(ast.Constant(-value))
             case ast.Name() | ast.Attribute():
-                name = self._column(node)
-                return lambda chunk: chunk.numbers(name)
+                return partial(_values, self._column(node))
+            case ast.Call(ast.Name("bits"), [operand, ast.Constant(int() as mask)], []):
+                return _applied(lambda values: values.astype(np.int64) & mask, self._step(operand))
             case ast.Compare(
                 ast.Name() as column, [ast.Eq() | ast.NotEq() as test], [ast.Constant(str() as word)]
             ) | ast.Compare(ast.Constant(str() as word), [ast.Eq() | ast.NotEq() as test], [ast.Name() as column]):
@@ -77,7 +85,8 @@ class Selection:
                 pairs = zip(tests, pairwise(map(self._step, [left, *others])), strict=True)
                 return _folded(np.logical_and, [_folded(OPERATORS[type(test)], list(pair)) for test, pair in pairs])
             case ast.BoolOp(operator, operands):
-                return _folded(OPERATORS[type(operator)], list(map(self._step, operands)))
+                steps = [_applied(partial(self._truth, operand), self._step(operand)) for operand in operands]
+                return _folded(OPERATORS[type(operator)], steps)
             case ast.BinOp(left, arithmetic, right) if type(arithmetic) in OPERATORS:
                 return _folded(OPERATORS[type(arithmetic)], [self._step(left), self._step(right)])
             case ast.UnaryOp(sign, operand):
@@ -85,6 +94,12 @@ class Selection:
             case ast.Call(ast.Name(function), [argument], []) if function in FUNCTIONS:
                 return _applied(FUNCTIONS[function], self._step(argument))
         raise self._refusal(f"'{ast.unparse(node)}'")
+
+    def _truth(self, node: ast.expr, values: np.ndarray) -> np.ndarray:
+        """On other numbers, a single & or | means one thing in ROOT and another to a reader."""
+        if self._bitwise and not np.isin(np.nan_to_num(values), (0, 1)).all():
+            raise self._refusal(f"'{ast.unparse(node)}' beside a single & or |, as it is not true or false")
+        return np.nan_to_num(values)
 
     def _column(self, node: ast.expr) -> str:
         """A branch's name may hold dots."""
@@ -96,8 +111,15 @@ class Selection:
     def _refusal(self, part: str) -> SettingError:
         return SettingError(
             f"data.selection={self.text} is not valid: cannot read {part}. Use columns, numbers, + - * / % **, "
-            f"comparisons, && || !, column == 'text' and {', '.join(FUNCTIONS)}. Put an odd name in `backticks`."
+            f"comparisons, && || !, column & 4, column == 'text' and {', '.join(FUNCTIONS)}. "
+            "Put an odd name in `backticks`."
         )
+
+
+def _values(column: str, chunk: Chunk) -> np.ndarray:
+    """NumPy compares float32 with a Python number in float32, so `wp == 0.3` holds in every format."""
+    cells = chunk.cells[column]
+    return cells.to_numpy() if cells.dtype == np.float32 else chunk.numbers(column)
 
 
 def _folded(operator: Callable[..., Any], steps: list[Step]) -> Step:
