@@ -169,3 +169,42 @@ def test_the_conditional_adversary_has_the_lead_in_accuracy_that_the_claims_page
     }
     leads = [accuracy["conditional_wsc", tenths / 10] - accuracy["wsc", tenths / 10] for tenths in range(10)]
     assert (min(leads), max(leads)) == pytest.approx((0.00055, 0.00325))
+
+
+def test_on_real_data_each_auc_stands_beside_its_sculpting_and_the_gap_is_that_of_the_same_features():
+    records = [record for record in committed("real") if record.settings["data.name"] == "cms"]
+    found = sections(records)
+    table = tables(found)["weak_auc"]
+
+    def median(method, name="auc"):
+        return np.median([r.replicas[f"test/{name}"] for r in records if r.settings["method.name"] == method])
+
+    row = dict(zip(table.header, next(row for row in table.rows if row[0] == "Robust WSC"), strict=True))
+    wsc, fsc = median("decorrelated_wsc"), median("decorrelated_fsc")
+    assert row["Median AUC"] == f"{median('robust_wsc'):.4f}"
+    assert row["Sculpting"] == f"{median('robust_wsc', 'sculpting_loose'):.3f}"
+    assert row["Gap closed"] == f"{(median('robust_wsc') - wsc) / (fsc - wsc):.0%}"
+    assert set(figures(found)) == {"roc", "spectra"}
+
+
+def test_errors_in_the_fractions_are_drawn_as_one_curve_for_each_method():
+    drawn = figures(
+        sections([record for record in committed("fraction-noise") if record.settings["data.name"] == "cms"])
+    )
+    curves = drawn["fraction_noise"].axes[0].containers
+    assert [list(curve[0].get_xdata()) for curve in curves] == [[0, 0.05, 0.1, 0.2, 0.3]] * 2
+
+
+def test_a_run_without_truth_is_reported_by_its_checks():
+    record = next(record for record in committed("real") if record.settings["method.name"] == "robust_wsc")
+    kept = ("test/implied_auc", "test/sideband_sculpting")
+    blind = replace(
+        record, **{field: {key: getattr(record, field)[key] for key in kept} for field in ("metrics", "replicas")}
+    )
+    (section,) = sections([blind])
+    assert section.in_terminal and section.tables[0].rows[0][2] == f"{record.metrics['test/implied_auc']:.3f}"
+
+
+def test_robust_wsc_keeps_within_a_thousandth_of_fsc_at_every_signal_correlation():
+    aucs = {(r.settings["method.name"], r.settings[SIGNAL]): r.metrics["test/auc"] for r in committed("robust-signal")}
+    assert max(aucs["fsc", tenths / 10] - aucs["robust_wsc", tenths / 10] for tenths in range(10)) < 0.001
