@@ -85,7 +85,7 @@ def test_a_preempted_submitit_job_is_requeued_and_continues(tmp_path):
 
 def test_overriding_a_swept_key_narrows_a_study_and_repeating_it_skips(command, tmp_path):
     first = command("suite.run", "study=demo", "seed=1", "trainer.max_epochs=1", "data.fold=null")
-    assert first.returncode == 0 and "2 finished, 0 skipped" in first.stdout
+    assert first.returncode == 0 and "3 finished, 0 skipped" in first.stdout
     again = command("suite.run", "study=demo", "seed=1,2", "trainer.max_epochs=1", "experiment=digits_siamese")
     assert again.returncode == 0 and "1 finished, 1 skipped" in again.stdout
     assert {(r.config["study"], r.settings["data.labeled"]) for r in load_records([tmp_path])} == {("demo", 40)}

@@ -150,7 +150,7 @@ def test_the_real_data_has_the_papers_shape_and_the_committed_results_content(
     open_data, real_data, name, folder, training, test
 ):
     data = open_data(name, real_data / folder)
-    assert (data.facts()["labeled_pairs"], data.facts()["evaluation_pairs"]) == (training, test)
+    assert (data.facts()["labeled_pairs"], len(data.split.evaluation.pairs)) == (training, test)
     assert data.split.evaluation.same.sum() == test // 2
     with (Path(__file__).parents[3] / "experiments/table1/results.csv").open(encoding="utf-8") as file:
         assert any(data.fingerprint() in row for row in csv.reader(file))
