@@ -5,7 +5,8 @@ import importlib
 
 from suite.core import hardware
 
-NAMES = ("vervat", "baselines", "fusion", "replicas", "commands", "sweep", "report", "images", "writers", "events")
+TRAINING = ("vervat", "baselines", "simclr", "replicas", "ensembles", "operations")
+NAMES = (*TRAINING, "commands", "sweep", "report", "fusion", "images", "writers", "events")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")
@@ -18,4 +19,4 @@ if __name__ == "__main__":
     for name in names:
         print(f"\n{name}")
         for label, value in importlib.import_module(f"benchmarks.{name}").measure().items():
-            print(f"  {label:60} {value:10.4g}", flush=True)
+            print(f"  {label:70} {value:10.4g}", flush=True)

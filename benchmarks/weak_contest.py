@@ -1,0 +1,130 @@
+"""A weak method's replicas in one run, beside as many plain Lightning fits of one network each.
+
+After each epoch the clock stops and every network's AUC is taken. The plain fits have no logger, checkpoint or progress
+bar, while the replicas go through the suite's own training, checkpoints included.
+"""
+
+import logging
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from lightning import Trainer
+from lightning.fabric.plugins.environments import LightningEnvironment
+from torch import Tensor
+
+from benchmarks.textbook_weak import METHODS, Task
+from suite.core import hardware, training
+from suite.core.build import build
+from suite.core.composition import compose_config
+from suite.core.tracking import Tracker
+from suite.weak.data.base import Feed
+from suite.weak.metrics import Roc
+from suite.weak.pipeline import new_classifier
+from suite.weak.survey import Survey, prepared
+
+
+@dataclass
+class Trace:
+    """One fit."""
+
+    seconds: np.ndarray  # [epochs], since its start
+    aucs: np.ndarray  # [epochs, networks]
+
+
+class Stopwatch:
+    def __init__(self, task: Task) -> None:
+        self.held_out, self.seconds, self.aucs = task.held_out, [], []
+        self.started = time.perf_counter()
+
+    @torch.no_grad()
+    def lap(self, logits_of: Callable[[Tensor], Tensor]) -> dict:
+        events = self.held_out
+        if events.features.is_cuda:
+            torch.cuda.synchronize()
+        self.seconds.append(time.perf_counter() - self.started)
+        labels, weights = events.labels.cpu(), events.weights.cpu()
+        self.aucs.append([Roc.of(row, labels, weights).auc().item() for row in logits_of(events.features).cpu()])
+        self.started = time.perf_counter() - self.seconds[-1]
+        return {}
+
+    def trace(self) -> Trace:
+        return Trace(np.array(self.seconds), np.array(self.aucs))
+
+
+def contest(*overrides: str) -> dict[str, list[Trace]]:
+    """The fits of the sides `replicas` and `plain`."""
+    hardware.keep_freed_memory()
+    logging.disable(logging.INFO)
+    task = _task(compose_config(*overrides, "budget=quick", "trainer.enable_progress_bar=false"))
+    # The first fit of each kind pays for imports.
+    warm_up = replace(task, config=task.config | {"trainer": task.config["trainer"] | {"max_epochs": 1}})
+    _replica_fit(warm_up), _plain_fit(warm_up, 0)
+    # One short fit is at the mercy of the scheduler, where many average it out. The repeats train identically.
+    repeats = [_replica_fit(task) for _ in range(3)]
+    return {
+        "replicas": [Trace(np.median([trace.seconds for trace in repeats], axis=0), repeats[0].aucs)],
+        "plain": [_plain_fit(task, seed) for seed in range(task.config["replicas"])],
+    }
+
+
+def aucs_of(traces: list[Trace]) -> np.ndarray:
+    """[epochs, networks]"""
+    return np.hstack([trace.aucs for trace in traces])
+
+
+def _task(config: dict) -> Task:
+    data, device = build("data", config["data"], seed=config["seed"]), hardware.choose_device("auto", 1)
+    split = data.split
+    survey = Survey(split.training, split.z_values()[0])
+    preparation = survey.preparation(config["encoder"].get("decorrelate", False), None, split.edges[[0, -1]])
+    sides = zip((split.training, split.held_out), split.z_values(), strict=True)
+    return Task(
+        config,
+        *(prepared(events, z, preparation).to(device) for events, z in sides),
+        ((split.edges[1:] + split.edges[:-1]) / 2).to(device),
+        survey.z_dependence(preparation).to(device),
+        data.batch_events,
+        data.fewest_steps,
+    )
+
+
+def _plain_fit(task: Task, seed: int) -> Trace:
+    torch.manual_seed(seed)
+    watch = Stopwatch(task)
+    module = METHODS[task.config["method"]["name"]](task, watch.lap)
+    trainer = Trainer(
+        accelerator=task.bin_centres.device.type,
+        devices=1,
+        max_epochs=task.config["trainer"]["max_epochs"],
+        barebones=True,
+        plugins=[LightningEnvironment()],
+    )
+    with warnings.catch_warnings(action="ignore"):
+        trainer.fit(module)
+    return watch.trace()
+
+
+def _replica_fit(task: Task) -> Trace:
+    config, events = task.config, task.training.to(torch.device("cpu"))
+    torch.manual_seed(config["seed"])
+    with tempfile.TemporaryDirectory() as folder:
+        watch = Stopwatch(task)
+        method = build(
+            "method",
+            config["method"],
+            classifier=new_classifier(config, [f"x{n}" for n in range(events.features.shape[1])], events.features),
+            events=events.without_labels(),
+            bin_centres=task.bin_centres.cpu(),
+            z_dependence=task.z_dependence.cpu(),
+            monitor=lambda classifier: watch.lap(classifier.logits),
+        )
+        progress = training.Progress(config["seed"], Path(folder) / training.CHECKPOINT, Tracker())
+        feed = Feed(events, task.batch_events, task.fewest_steps)
+        training.fit(method, feed, config["trainer"], task.bin_centres.device, progress)
+    return watch.trace()
