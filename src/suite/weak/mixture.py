@@ -62,10 +62,16 @@ class BinMixture(nn.Module):
     def log_likelihood(self, logits: Tensor, tilts: Tensor, bins: Tensor) -> Tensor:
         """log p(k|x) / p(k). `logits` and `tilts` are [replicas, events]; p(k|background) is tilted by exp(tilt z)."""
         signal, background = (ratio[bins] for ratio in self.ratios())
-
-        def slant(exponents: Tensor) -> Tensor:
-            return exponents.clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT).exp()
-
-        total = (slant(tilts[:, None] * self.places[:, None]) * self.background_shares[:, None]).sum(dim=1)
-        background = background * slant(tilts * self.places[self.place_of_bin[bins]]) / total
+        background = background * _slant(tilts * self.places[self.place_of_bin[bins]]) / self._tilted_total(tilts)
         return (logits.sigmoid() * signal + (-logits).sigmoid() * background + 1e-12).log()
+
+    def _tilted_total(self, tilts: Tensor) -> Tensor:
+        """The sum over places, as its tangent at `tilts`: the same gradient, with no backward pass over all places."""
+        fixed, moments = tilts.detach(), torch.stack([self.background_shares, self.background_shares * self.places])
+        with torch.autocast(tilts.device.type, enabled=False):
+            total, slope = (moments @ _slant(fixed[:, None] * self.places[:, None])).unbind(dim=1)
+        return total + slope * (tilts - fixed)
+
+
+def _slant(exponents: Tensor) -> Tensor:
+    return exponents.clamp_(-LARGEST_EXPONENT, LARGEST_EXPONENT).exp_()
