@@ -1,22 +1,26 @@
-"""Finding the images in a user's folder, and the file that a name in a table means."""
+"""Finding the images in a user's folder."""
 
 import os
 import re
-import unicodedata
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
 from suite.core.errors import SuiteError
 from suite.core.record import PENDING
 from suite.core.saved_model import MODEL
 
 # Such a file that cannot be read is an error. Any other counts as an image only if it begins like one.
-IMAGE_SUFFIXES = re.compile(r".*\.(jpe?g|jpe|jfif|png|tiff?|bmp|p[bgpn]m|webp|gif|hei[cf]|avif|jxl|jp2)", re.IGNORECASE)
+IMAGE_SUFFIXES = re.compile(
+    r".*\.(jpe?g|jpe|jfif|png|tiff?|bmp|p[bgpn]m|webp|gif|hei[cf]|hif|avif|jxl|jp2)", re.IGNORECASE
+)
 SIGNATURES = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|P[1-6]\s+[#\d]|RIFF.{4}WEBP|GIF8[79]a", re.S
+    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|P[1-6]\s+[#\d]|RIFF.{4}WEBP|GIF8[79]a"
+    rb"|.{4}ftyp(hei[cx]|mif1|avif)",
+    re.S,
 )
 # What operating systems and file servers leave behind, besides hidden files.
 CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "thumbs.db", "desktop.ini"}
+MOST_NAMED = 5
 
 
 @dataclass
@@ -35,6 +39,11 @@ def list_images(root: Path) -> Listing:
     listing = Listing()
     _walk(root, "", frozenset(), listing)
     return Listing(sorted(listing.images), sorted(listing.others))
+
+
+def counted(names: list[str]) -> str:
+    """As in `7 (a, b, c, d, e, ...)`."""
+    return f"{len(names):,} ({', '.join(names[:MOST_NAMED])}{', ...' * (len(names) > MOST_NAMED)})"
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path], listing: Listing) -> None:
@@ -58,62 +67,3 @@ def is_image(path: Path) -> bool:
         return True
     with path.open("rb") as file:
         return SIGNATURES.match(file.read(16)) is not None
-
-
-class Finder:
-    """Names as another system wrote them: with backslashes, in another letter case, or with decomposed accents."""
-
-    def __init__(self, root: Path, names: list[str]) -> None:
-        """`names` are all of a table's, because paths on another machine are moved to `root` together."""
-        self.root = root
-        self._absolute = Path(os.path.abspath(root))  # noqa: PTH100
-        self._folders: dict[Path, dict[str, list[str]]] = {}
-        self._moved = self._moved_prefix([name for name in names if PureWindowsPath(name).drive])
-
-    def find(self, name: str) -> str | None:
-        """The file's path from the root as the disk spells it, or its whole path if it lies elsewhere."""
-        parts = self._parts(name)
-        if parts[:1] == ["/"] or (os.name == "nt" and Path(name).is_absolute() and not self._moved):
-            whole = Path(os.path.normpath(Path(*parts)))
-            if not whole.is_relative_to(self._absolute):
-                return whole.as_posix() if whole.is_file() else None
-            parts = list(whole.relative_to(self._absolute).parts)
-        elif self._moved and parts[: len(self._moved)] == self._moved:
-            parts = parts[len(self._moved) :]
-        return self._spelled(parts)
-
-    def _moved_prefix(self, names: list[str]) -> list[str]:
-        """The shortest common start of paths with a drive letter without which some of them lie below the root."""
-        paths = [self._parts(name) for name in names[:100] if not Path(name).exists()]
-        common = list(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
-        for length in range(1, len(common) + 1):
-            if any(self._spelled(path[length:]) for path in paths):
-                return common[:length]
-        return []
-
-    @staticmethod
-    def _parts(name: str) -> list[str]:
-        return list(PurePosixPath(os.path.normpath(name.replace("\\", "/")).replace("\\", "/")).parts)
-
-    def _spelled(self, parts: list[str]) -> str | None:
-        path, found = self.root, []
-        for part in parts:
-            alike = [part] if part == ".." else self._entries(path).get(_folded(part), [])
-            # In our own tables, an apostrophe keeps a name from being taken for a formula.
-            alike = alike or self._entries(path).get(_folded(part.removeprefix("'")), [])
-            if part not in alike and len(alike) != 1:
-                return None
-            found.append(part if part in alike else alike[0])
-            path = path / found[-1]
-        return "/".join(found) if path.is_file() else None
-
-    def _entries(self, folder: Path) -> dict[str, list[str]]:
-        if folder not in self._folders:
-            self._folders[folder] = {}
-            for entry in folder.iterdir() if folder.is_dir() else ():
-                self._folders[folder].setdefault(_folded(entry.name), []).append(entry.name)
-        return self._folders[folder]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

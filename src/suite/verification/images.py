@@ -116,7 +116,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError):
         return _too_large("it")
     if isinstance(error, UnidentifiedImageError):
-        return "it is damaged, or is no JPEG, PNG, TIFF, BMP, PGM, WebP or GIF image"
+        return "it is damaged, or is no JPEG, PNG, TIFF, BMP, PGM, WebP or GIF; convert HEIC and other formats to JPEG"
     return getattr(error, "strerror", None) or str(error)
 
 

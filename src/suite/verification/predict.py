@@ -14,7 +14,7 @@ import torch
 from suite.core.errors import SuiteError
 from suite.core.prediction import as_text, guarded_output
 from suite.core.record import RESULT, read_record
-from suite.verification.image_files import is_image, list_images
+from suite.verification.image_files import counted, is_image, list_images
 from suite.verification.verifier import Comparison, Verifier
 
 COLUMNS = ("first", "second", "distance", "probability", "same")
@@ -59,7 +59,7 @@ def _score_table(model: Verifier, arguments: Namespace, path: Path) -> None:
     from suite.verification.pair_table import read_pair_table
 
     roots = [arguments.root.expanduser()] if arguments.root else [path.parent, Path(), *_training_root(arguments.run)]
-    table = read_pair_table(path, roots, labeled=False)
+    table = read_pair_table(path, roots, labeled=False, root_option="--root")
     _say(f"The table's paths start from {table.root}")
     paths = {name: table.root / name for pair in table.files for name in pair}
     _score(model, arguments, table.written, [(paths[first], paths[second]) for first, second in table.files], [path])
@@ -95,7 +95,10 @@ def _rows(written: Sequence[tuple[str, str]], comparison: Comparison) -> Iterabl
 
 
 def _embed_folder(model: Verifier, arguments: Namespace, folder: Path) -> None:
-    if not (names := list_images(folder).images):
+    listing = list_images(folder)
+    if listing.others:
+        _say(f"Other files, passed over: {counted(listing.others)}")
+    if not (names := listing.images):
         raise SuiteError(f"Found no images in {folder}.")
     paths = [folder / name for name in names]
     threshold = model.threshold_for(arguments.positive_share, arguments.false_accept_rate, arguments.against)

@@ -44,4 +44,4 @@ class UserFiles:
         if path is None:
             return None
         in_root = not path.exists() and (self.root / path).exists()
-        return read_pair_table(self.root / path if in_root else path, [self.root], labeled)
+        return read_pair_table(self.root / path if in_root else path, [self.root], labeled, "data.root")

@@ -139,7 +139,7 @@ def identities_in(table: PairTable, catalogue: Catalogue) -> np.ndarray:
     reason = f"{table.where(*sorted(chain))} make them the same" if chain else "they are the same image"
     if len(chain) == 1:
         reason = f"row {table.rows[chain[0]]} says that they, or exact copies of them, are the same"
-    others = f" {len(wrong) - 1} more rows are like it." if len(wrong) > 1 else ""
+    others = f" Further rows like it: {len(wrong) - 1}." if len(wrong) > 1 else ""
     raise SuiteError(
         f"Contradictory labels. {table.where(wrong[0])} says that {first} and {second} differ, but "
         f"{reason.removeprefix(f'{table.path}, ')}.{others}"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from suite.core.errors import SuiteError
 from suite.core.prepared import Arrays
 from suite.verification.images import Preprocessing, decoded, read_images
 
@@ -48,6 +49,10 @@ def choose_preprocessing(
 def read_arrays(paths: Sequence[Path], preprocessing: Preprocessing) -> Arrays:
     """`originals` holds, for each image, the first one that has the same pixels."""
     images = read_images(paths, preprocessing)
+    if preprocessing.ink and not images.any():
+        raise SuiteError(
+            "No image holds any ink. data.ink=true is for dark ink on light paper: leave it out for others."
+        )
     first: dict[bytes, int] = {}
     originals = [first.setdefault(hashlib.sha256(image).digest(), row) for row, image in enumerate(images)]
     return {"images": images, "originals": np.array(originals, dtype=np.int64)}

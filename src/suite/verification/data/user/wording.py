@@ -10,9 +10,9 @@ from suite.verification.data.user.files import UserFiles
 from suite.verification.data.user.labels import Labels, folder_of
 from suite.verification.data.user.plan import Plan
 from suite.verification.data.user.sides import Sides
+from suite.verification.image_files import counted
 from suite.verification.images import Preprocessing
 
-MOST_NAMED = 5
 # Times the median identity's images. A folder of unsorted images under another name looks like this.
 OUTSIZED = 10
 # As CEDAR and BHSig260 name them.
@@ -36,18 +36,17 @@ def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> l
     if len(found.hard):
         items.append(f"{len(found.hard):,} hard negatives, which are kept from any fit that scores them")
     if files.strays:
-        named = _some(files.strays)
-        items.append(f"hard negatives, left out for imitating no identity's folder: {len(files.strays):,} ({named})")
+        items.append(f"hard negatives, left out for imitating no identity's folder: {counted(files.strays)}")
     if sides.test is not None:
         lost = int(found.usable.sum() - sides.labels.usable.sum())
         items.append(f"{len(sides.test.pairs):,} test pairs, for which {lost:,} images are kept out of training")
     if sides.duplicates:
         items.append(f"exact duplicates, which count as their originals: {sides.duplicates:,}")
     if sides.conflicts:
-        named = _some([" = ".join(names) for names in sides.conflicts])
-        items.append(f"contradictory labels, left out for lying in two identities: {len(sides.conflicts)} ({named})")
+        named = counted([" = ".join(names) for names in sides.conflicts])
+        items.append(f"contradictory labels, left out for lying in two identities: {named}")
     if files.others:
-        items.append(f"other files, passed over: {len(files.others):,} ({_some(files.others)})")
+        items.append(f"other files, passed over: {counted(files.others)}")
     head = f"Found {len(files.names):,} images in {files.root}, read {kind} at {height}x{width} (height x width):"
     return [head, *(f"  {item}" for item in items)]
 
@@ -98,15 +97,10 @@ def _doubtful_folders(files: UserFiles) -> list[str]:
         doubts.append(f"{folder}/ counts as one identity with {most:,} images; if they are unsorted, name it unlabeled")
     if forged := [name for name in genuine if LIKE_A_FORGERY.search(name)]:
         doubts.append(
-            f"named like forgeries, but taken as genuine unless data.hard_negatives declares them: {len(forged):,} "
-            f"({_some(forged)})"
+            f"named like forgeries, but taken as genuine unless data.hard_negatives declares them: {counted(forged)}"
         )
     return doubts
 
 
 def _unlabeled(labels: Labels) -> int:
     return int((labels.usable & (labels.identities < 0)).sum())
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + ", ..." * (len(names) > MOST_NAMED)
