@@ -6,6 +6,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from suite.verification import pipeline
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing takes three quarters of a small run's time."""
+    for name in ("_plots", "picture_sheets"):
+        monkeypatch.setattr(pipeline, name, lambda *_: {})
+
 
 def lfw_rows(prefix, people):
     matched = [(f"{prefix}_{person}", 1, 2) for person in range(people)]

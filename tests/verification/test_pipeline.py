@@ -29,13 +29,13 @@ def test_a_run_leaves_its_result_config_model_curves_and_figures(train):
         assert [row["epoch"] for row in csv.DictReader(file) if float(row["train/spread"]) > 0] == ["1", "2"]
 
 
-def test_the_same_seed_gives_the_same_result_and_another_seed_another(train):
+def test_the_same_seed_gives_the_same_result_and_another_seed_another(train, no_figures):
     first, again, other = (train(*RUN, f"seed={seed}", "overwrite=true")[1] for seed in (3, 3, 4))
     assert (first.metrics, first.facts) == (again.metrics, again.facts)
     assert first.facts["threshold"] != other.facts["threshold"]
 
 
-def test_gradients_can_be_clipped_under_mixed_precision(train):
+def test_gradients_can_be_clipped_under_mixed_precision(train, no_figures):
     mixed = [*RUN, "trainer.max_epochs=1", "trainer.precision=bf16-mixed", "method.weight_decay=0"]
     folders = [train(*mixed, f"trainer.gradient_clip_val={limit}")[0] for limit in ("1e-15", "null")]
     # Batch norm's scale starts at 1.
@@ -43,11 +43,11 @@ def test_gradients_can_be_clipped_under_mixed_precision(train):
     assert clipped < 1e-6 < 1e-3 < free
 
 
-def test_a_validation_run_reports_no_test_figure(train):
+def test_a_validation_run_reports_no_test_figure(train, no_figures):
     assert {name.split("/")[0] for name in train(*RUN, "data.fold=2")[1].metrics} == {"val"}
 
 
-def test_too_few_negatives_give_not_enough_data(train, small_data):
+def test_too_few_negatives_give_not_enough_data(train, no_figures, small_data):
     _, record = train("experiment=lfw_pca", *small_data["lfw"])
     assert record.unavailable == {"test/tar_at_far_1": "not enough data"}
     assert "test/tar_at_far_1" not in record.metrics
@@ -67,7 +67,7 @@ def test_a_broken_training_fails_and_leaves_no_result(attempt, tmp_path, overrid
     assert not list(tmp_path.rglob("result.json"))
 
 
-def test_the_epoch_with_the_lowest_loss_is_kept(train, monkeypatch):
+def test_the_epoch_with_the_lowest_loss_is_kept(train, no_figures, monkeypatch):
     loss, finish_epoch, biases = Siamese.loss, Siamese.finish_epoch, []
 
     def remember(self):
@@ -80,7 +80,7 @@ def test_the_epoch_with_the_lowest_loss_is_kept(train, monkeypatch):
     assert [torch.equal(suite.load(folder).embedder.linear.bias, bias) for bias in biases] == [False, True, False]
 
 
-def test_a_moved_model_scores_images_without_lightning(train, tmp_path):
+def test_a_moved_model_scores_images_without_lightning(train, no_figures, tmp_path):
     shutil.move(train(*RUN)[0], tmp_path / "moved")
     Image.linear_gradient("L").save(tmp_path / "image.png")
     script = (

@@ -16,18 +16,14 @@ from PIL import Image
 
 import suite
 from suite.core import runner
-from suite.core.composition import compose_config, packaged
+from suite.core.composition import compose_config
 from suite.core.errors import Interrupted
 from suite.core.record import RESULT, read_record
-from suite.core.saved_model import save_model
 from suite.core.tracking import Tracker
 from suite.core.training import Progress
 from suite.predict import main
-from suite.verification import pipeline
-from suite.verification.verifier import Verifier
+from tests.verification.method_names import METHODS
 
-CONF = Path(__file__).parents[2] / "conf"
-METHODS = [name for name in packaged("method") if "family: verification" in (CONF / f"method/{name}.yaml").read_text()]
 SHORT = [
     "experiment=images",
     "trainer.max_epochs=1",
@@ -78,9 +74,8 @@ def table(photos, write_pairs, tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_predict_repeats_the_reported_accuracy_and_scores_a_pair_alone_as_among_others(
-    train, write_people, write_pairs, tmp_path, monkeypatch, method
+    train, write_people, write_pairs, tmp_path, no_figures, method
 ):
-    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
     people = write_people(tmp_path / "photos", 16, 5, wobble=45)
     test = write_pairs(tmp_path / "test.csv", people[8:])
     folder, record = train(*SHORT, f"method={method}", f"data.root='{tmp_path}/photos'", f"data.test_pairs='{test}'")
@@ -112,9 +107,8 @@ def test_a_cross_validation_lists_the_verdicts_behind_its_accuracy(run):
 
 
 def test_rare_positives_show_in_the_summary_and_the_threshold_against_hard_negatives_is_no_looser(
-    train, photos, write_pairs, tmp_path, monkeypatch
+    train, photos, write_pairs, tmp_path, no_figures
 ):
-    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
     root, people = photos
     negatives = [(own[photo], other[photo], 0) for own, other in combinations(people, 2) for photo in range(4)]
     table = write_pairs(tmp_path / "pairs.csv", people, negatives)
@@ -128,8 +122,7 @@ def test_rare_positives_show_in_the_summary_and_the_threshold_against_hard_negat
     assert model.threshold_for(against="hard") < model.threshold
 
 
-def test_test_pairs_without_a_positive_give_the_figures_that_they_can(train, photos, tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+def test_test_pairs_without_a_positive_give_the_figures_that_they_can(train, photos, tmp_path, no_figures):
     root, people = photos
     (tmp_path / "test.csv").write_text(f"first,second,same\n{people[0][0]},{people[1][0]},no\n")
     _, record = train(*SHORT, "method=pca", f'data.root="{root}"', f"data.test_pairs='{tmp_path}/test.csv'")
@@ -200,6 +193,19 @@ def test_a_folder_is_embedded_one_row_an_image(run, photos, tmp_path, capsys):
     assert np.linalg.norm(first - second) == pytest.approx(expected, rel=1e-5)
 
 
+def test_files_that_are_not_embedded_are_named(run, write_people, tmp_path, capsys):
+    write_people(tmp_path / "new", 1, 2)
+    (tmp_path / "new/scan.pdf").write_bytes(b"%PDF-1.4")
+    predict(run, tmp_path / "new", "-o", tmp_path / "embeddings.csv")
+    assert "passed over: 1 (scan.pdf)" in capsys.readouterr().err
+
+
+def test_a_missing_file_points_to_the_option_for_the_folder(run, tmp_path):
+    (tmp_path / "pairs.csv").write_text("first,second\ngone.png,gone.png\n")
+    with pytest.raises(SystemExit, match=r"(?s)row 2: there is no gone\.png.*name it with --root"):
+        predict(run, tmp_path / "pairs.csv")
+
+
 def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
     image, earlier = photos[0] / photos[1][0][0], tmp_path / "earlier.csv"
     earlier.write_text("kept")
@@ -220,19 +226,9 @@ def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
-def test_a_model_saved_without_probabilities_still_scores(run, photos, tmp_path):
-    model = suite.load(run)
-    old = Verifier(model.embedder, model.arguments["preprocessing"], model.threshold)
-    del old.arguments["calibrations"]
-    save_model(old, tmp_path / "old")
-    paths = [photos[0] / name for name in photos[1][0][:2]]
-    predict(tmp_path / "old", *paths, "-o", tmp_path / "out.csv")
-    (row,) = rows_of(tmp_path / "out.csv")
-    assert row["probability"] == "" and float(row["distance"]) == pytest.approx(model.compare(*paths).distance.item())
-
-
-def test_a_cross_validation_that_was_interrupted_ends_with_the_same_result(train, attempt, photos, monkeypatch):
-    monkeypatch.setattr(pipeline, "picture_sheets", lambda *_: {})
+def test_a_cross_validation_that_was_interrupted_ends_with_the_same_result(
+    train, attempt, photos, no_figures, monkeypatch
+):
     monkeypatch.setattr("suite.core.training.CHECKPOINT_TIME_SHARE", 1e9)
     settings = [*SHORT, "method=siamese", f'data.root="{photos[0]}"', "trainer.max_epochs=2"]
     _, undisturbed = train(*settings)

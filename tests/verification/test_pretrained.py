@@ -25,7 +25,7 @@ def write_model(folder, architecture="dinov2"):
 
 
 @pytest.mark.parametrize("method", ["pca", "vervat", "seven", "fusion"])
-def test_a_result_is_marked_and_its_model_holds_the_unchanged_weights(train, tmp_path, method):
+def test_a_result_is_marked_and_its_model_holds_the_unchanged_weights(train, no_figures, tmp_path, method):
     original = write_model(tmp_path / "tiny")
     short = ["trainer.limit_train_batches=2", "encoder.size=16", "encoder.dim=16"]
     folder, record = train(*RUN, *short, f"method={method}", f"encoder.model='{tmp_path / 'tiny'}'")

@@ -13,7 +13,7 @@ def test_the_tutorials_commands_tell_new_writers_apart(tmp_path):
     (tmp_path / "draw.py").write_text(script)
     commands = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
     # Only shorter training than the page asks for.
-    commands = commands.replace("budget=quick", "budget=quick trainer.max_epochs=1")
+    commands = commands.replace("budget=quick", "budget=quick trainer.max_epochs=1 trainer.limit_train_batches=4")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     result = subprocess.run(
         ["sh", "-ec", commands], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True

@@ -1,7 +1,6 @@
 """What every method must do. A new YAML in conf/method joins these tests."""
 
 import dataclasses
-from importlib.resources import files
 
 import pytest
 import torch
@@ -9,21 +8,21 @@ from safetensors.torch import load_file
 
 import suite
 from suite.core.build import build
-from suite.core.composition import packaged
 from suite.core.errors import Interrupted
 from suite.core.training import Progress
 from suite.verification.data import base
 from suite.verification.data.pairs import as_pixels
+from tests.verification.method_names import METHODS
 
-METHODS = [
-    name
-    for name in packaged("method")
-    if "method_family: verification" in (files("suite.conf") / f"method/{name}.yaml").read_text()
-]
 NETWORKS = [name for name in METHODS if name != "pca"]
 # An epoch of fusion is 50 steps on any data.
 FEW_STEPS = {"fusion": ["trainer.limit_train_batches=4"]}
-SHORT = ["data=digits", "data.labeled=40", "trainer.max_epochs=5", "data.batch_pairs=400", "encoder.dim=16"]
+
+
+@pytest.fixture
+def short(small_data, no_figures):
+    """Five epochs of two steps."""
+    return ["data=lfw", *small_data["lfw"], "trainer.max_epochs=5", "data.batch_pairs=80"]
 
 
 def weights(folder):
@@ -32,9 +31,11 @@ def weights(folder):
 
 @pytest.mark.parametrize("data", ["digits", "usps", "lfw", "bhsig", "sonof"])
 @pytest.mark.parametrize("method", METHODS)
-def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, method, data):
-    short = ["trainer.max_epochs=3", *FEW_STEPS.get(method, [])]
-    folder, record = train(f"data={data}", f"method={method}", *short, *small_data[data])
+def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, request, method, data):
+    if data != "lfw":
+        request.getfixturevalue("no_figures")
+    steps = ["trainer.max_epochs=3", *FEW_STEPS.get(method, [])]
+    folder, record = train(f"data={data}", f"method={method}", *steps, *small_data[data])
     assert record.metrics["test/auc"] > 0.7
     assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
     test = build("data", record.config["data"], seed=0).split.evaluation
@@ -44,8 +45,8 @@ def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, m
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("share", ["0.5", "null"])
-def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, monkeypatch, method, share):
-    run = [*SHORT, f"method={method}", f"data.positive_share={share}", "trainer.max_epochs=2", "overwrite=true"]
+def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, short, monkeypatch, method, share):
+    run = [*short, f"method={method}", f"data.positive_share={share}", "trainer.max_epochs=2", "overwrite=true"]
     run += FEW_STEPS.get(method, [])
     folder, honest = train(*run)
     expected, build_split = weights(folder), base.build_split
@@ -65,8 +66,8 @@ def test_scrambled_test_data_changes_neither_weights_nor_threshold(train, monkey
 
 
 @pytest.mark.parametrize("method", NETWORKS)
-def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, monkeypatch, tmp_path, method):
-    run = [*SHORT, f"method={method}", "encoder.dropout=0.1", *FEW_STEPS.get(method, [])]
+def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, short, monkeypatch, tmp_path, method):
+    run = [*short, f"method={method}", "encoder.dropout=0.1", *FEW_STEPS.get(method, [])]
     # Each has a cache of its own, or fusion would not train again.
     folder, undisturbed = train(*run, f"paths.cache='{tmp_path}/first'")
     run.append(f"paths.cache='{tmp_path}/second'")
@@ -107,6 +108,7 @@ def test_a_gpu_gives_nearly_the_cpus_result(train, method, precision):
 @pytest.mark.gpu
 @pytest.mark.parametrize("method", NETWORKS)
 def test_no_gpu_step_waits_for_the_host(train, monkeypatch, method):
+    run = ["data=digits", "data.labeled=40", "trainer.max_epochs=5", "data.batch_pairs=400", "encoder.dim=16"]
     checked = []
 
     def forbid_waiting(self, trainer, *_):
@@ -118,7 +120,7 @@ def test_no_gpu_step_waits_for_the_host(train, monkeypatch, method):
     monkeypatch.setattr(Progress, "on_train_batch_start", forbid_waiting)
     monkeypatch.setattr(Progress, "on_train_batch_end", lambda *_: torch.cuda.set_sync_debug_mode("default"))
     try:
-        train(*SHORT, f"method={method}", "trainer.accelerator=cuda", *FEW_STEPS.get(method, []))
+        train(*run, f"method={method}", "trainer.accelerator=cuda", *FEW_STEPS.get(method, []))
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert len(checked) == 15

@@ -13,7 +13,12 @@ from suite.verification.data.pairs import TrainingSplit, Traits, as_pixels
 from suite.verification.fusion import label_free
 from suite.verification.methods.fusion import Fusion
 
-SHORT = ["experiment=digits_fusion", "data.labeled=40", "trainer.max_epochs=2", "trainer.limit_train_batches=4"]
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+@pytest.fixture
+def short(small_data):
+    return ["data=lfw", "method=fusion", *small_data["lfw"], "trainer.max_epochs=2", "trainer.limit_train_batches=4"]
 
 
 def weights(folder):
@@ -43,9 +48,9 @@ def test_it_beats_the_papers_methods_and_keeps_up_with_its_best_view(train):
     assert sum(record.facts["views"].values()) == pytest.approx(1)
 
 
-def test_other_labels_reuse_the_label_free_work_and_other_images_do_not(train, tmp_path):
+def test_other_labels_reuse_the_label_free_work_and_other_images_do_not(train, short, tmp_path):
     def run(*overrides, cache="shared"):
-        return train(*SHORT, "data.fold=0", "overwrite=true", f"paths.cache='{tmp_path / cache}'", *overrides)
+        return train(*short, "data.fold=0", "overwrite=true", f"paths.cache='{tmp_path / cache}'", *overrides)
 
     assert not run()[1].facts["label_free_reused"]
     folder, reused = run("data.labeled=all")
@@ -57,8 +62,8 @@ def test_other_labels_reuse_the_label_free_work_and_other_images_do_not(train, t
     assert not run("data.fold=1")[1].facts["label_free_reused"]
 
 
-def test_the_pairing_of_unlabelled_images_moves_only_the_threshold(train, monkeypatch):
-    folder, honest = train(*SHORT)
+def test_the_pairing_of_unlabelled_images_moves_only_the_threshold(train, short, monkeypatch):
+    folder, honest = train(*short)
     expected, build_split = weights(folder), base.build_split
 
     def repaired(*arguments):
@@ -68,7 +73,7 @@ def test_the_pairing_of_unlabelled_images_moves_only_the_threshold(train, monkey
         return dataclasses.replace(split, training=training)
 
     monkeypatch.setattr(base, "build_split", repaired)
-    _, other = train(*SHORT, "overwrite=true")
+    _, other = train(*short, "overwrite=true")
     torch.testing.assert_close(weights(folder), expected, rtol=0, atol=0)
     assert (other.facts["views"], other.metrics["test/auc"]) == (honest.facts["views"], honest.metrics["test/auc"])
     assert other.facts["threshold"] > honest.facts["threshold"]
