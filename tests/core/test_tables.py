@@ -84,6 +84,26 @@ def test_a_broken_table_is_refused_with_its_name_and_the_cause(saved, content, m
         read_table(saved(content), COLUMNS)
 
 
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [("a,b,c\n1,2,3\n4,5", 3), ("Title\na;b;c\n1;2;\n\n4;5\n6;7;8\n", 5), ("a b c \n1 2 3 \n4  6 \n", 3)],
+    ids=["cut off", "a lost cell", "a blank between spaces"],
+)
+@pytest.mark.parametrize("name", ["table.csv", "table.csv.gz"])
+def test_a_row_with_too_few_cells_is_padded_unless_whole_rows_are_asked_for(saved, monkeypatch, content, row, name):
+    monkeypatch.setattr(tables, "CHUNK_CELLS", 8)
+    path = saved(gzip.compress(content.encode()) if name.endswith("gz") else content, name)
+    with pytest.raises(SuiteError, match=f"{name}, row {row}: it ends after 2 of the header's 3 cells.* cut off"):
+        list(read_chunks(find_layout(path, ["a"]), ["a"], whole_rows=True))
+    assert read_table(path, ["c"])["c"][row] == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_empty_last_cell_is_no_short_row(saved, encoding):
+    path = saved('a,b,c,\n"1\n1",2,\n,\n\n4,5,""\n'.encode(encoding))
+    assert read_table(path, ["b", "c"], whole_rows=True).to_numpy().tolist() == [["2", ""], ["5", ""]]
+
+
 def column(path):
     table = read_table(path, ["x"])
     return numbers(table["x"], path, table.attrs["decimal"])

@@ -7,8 +7,8 @@ import csv
 import gzip
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,14 +41,16 @@ class Layout:
     sheet: pd.DataFrame | None = None
 
 
-def read_table(path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = (), whole_rows: bool = False
+) -> pd.DataFrame:
     """Those columns that the file has, under the names asked for, as stripped text indexed by the file's row numbers.
 
     Empty rows are left out. `attrs["decimal"]` is what `table_numbers.numbers` needs to know of the table.
     """
     layout = find_layout(path, required_columns)
     names = match_columns([*required_columns, *optional_columns], layout.columns, path)
-    table = pd.concat(read_chunks(layout, names.values(), text=names.values()))
+    table = pd.concat(read_chunks(layout, names.values(), text=names.values(), whole_rows=whole_rows))
     table = table.set_axis(list(names), axis="columns")
     table.attrs["decimal"] = layout.decimal
     return table
@@ -82,13 +84,18 @@ def find_layout(path: Path, required_columns: Sequence[str]) -> Layout:
     return Layout(path, columns, number + 1, decimal, **written)
 
 
-def read_chunks(layout: Layout, columns: Iterable[str], text: Collection[str] = ()) -> Iterator[pd.DataFrame]:
-    """`columns` as the file spells them. One that is not in `text` may come as numbers, with NaN in its empty cells."""
+def read_chunks(
+    layout: Layout, columns: Iterable[str], text: Collection[str] = (), whole_rows: bool = False
+) -> Iterator[pd.DataFrame]:
+    """`columns` as the file spells them. One that is not in `text` may come as numbers, with NaN in its empty cells.
+
+    People who type a table omit a row's empty last cells. `whole_rows` is for tables where that means lost values.
+    """
     positions = {name: layout.columns.index(name) for name in columns}
     last = max(position for position, name in enumerate(layout.columns) if name)
     # Where 1.234 could mean a thousand, the parser must not read numbers by itself.
     as_text = [position for name, position in positions.items() if name in text or layout.decimal != "."]
-    with _unreadable(layout.path):
+    with _unreadable(layout.path), closing(_row_widths(layout)) as widths:
         for chunk in _raw_chunks(layout, as_text):
             chunk.index += layout.header_row + 1
             words = chunk.select_dtypes(exclude=["number", "bool"]).columns
@@ -101,8 +108,10 @@ def read_chunks(layout: Layout, columns: Iterable[str], text: Collection[str] = 
                     f"{layout.path}, row {beyond.idxmax()}: it has more cells than the header. A cell that holds the "
                     "separator, such as a number with a decimal comma, needs quotes."
                 )
-            kept = chunk.loc[filled.any(axis="columns"), list(positions.values())]
-            yield kept.set_axis(list(positions), axis="columns")
+            used = filled.any(axis="columns")
+            if whole_rows and layout.sheet is None:
+                _refuse_short_rows(layout.path, chunk.index[used & ~filled[last]], widths, last + 1)
+            yield chunk.loc[used, list(positions.values())].set_axis(list(positions), axis="columns")
 
 
 def match_columns(wanted: Iterable[str], present: Sequence[str], source: object) -> dict[str, str]:
@@ -180,6 +189,26 @@ def _raw_chunks(layout: Layout, as_text: list[int]) -> Iterator[pd.DataFrame]:
         chunksize=max(1, CHUNK_CELLS // len(layout.columns)),
     ) as chunks:
         yield from chunks
+
+
+def _row_widths(layout: Layout) -> Generator[tuple[int, int], None, None]:
+    """Each row's number, and how many cells it has."""
+    with (gzip.open if layout.path.suffix == ".gz" else open)(
+        layout.path, "rt", encoding=layout.encoding, newline=""
+    ) as file:
+        for number, row in enumerate(csv.reader(file, delimiter=layout.separator, skipinitialspace=True), 1):
+            # A space at the end of a line starts no cell.
+            yield number, len(row) - (layout.separator == " " and row[-1:] == [""])
+
+
+def _refuse_short_rows(path: Path, suspects: Iterable[int], widths: Iterator[tuple[int, int]], needed: int) -> None:
+    """pandas pads a short row, so the cells are counted where the last is empty. `widths` is read only that far."""
+    for suspect in suspects:
+        if (width := next(width for number, width in widths if number == suspect)) < needed:
+            raise SuiteError(
+                f"{path}, row {suspect}: it ends after {width} of the header's {needed} cells. The file may be cut "
+                "off. If it is whole, write NA in the cells that have no value, or remove the row."
+            )
 
 
 @contextmanager

@@ -135,10 +135,9 @@ def test_an_unknown_column_and_a_cut_off_file_are_named(frame, tmp_path, name):
     WRITERS[name](frame, path := tmp_path / name)
     with pytest.raises(SuiteError, match=f"{name}.* has no column 'proxi'. Did you mean 'proxy'"):
         table(files=str(path), features=["a", "proxi"]).fingerprint()
-    if not name.endswith("csv"):
-        path.write_bytes(path.read_bytes()[:3000])
-        with pytest.raises(SuiteError, match=f"{name} cannot be read"):
-            table(files=str(path)).fingerprint()
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(SuiteError, match=f"{name}, row .* cut off" if "csv" in name else f"{name} cannot be read"):
+        table(files=str(path)).fingerprint()
 
 
 def test_a_typing_error_is_reported_and_does_not_hide_its_column(frame, tmp_path):

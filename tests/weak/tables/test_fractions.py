@@ -38,6 +38,8 @@ def test_fractions_percentages_and_yields_give_the_same_table(read, text):
         ("low,high,fraction\n0,1,0.1\n1,2,\n", "row 3, column 'fraction': '' is not a number"),
         ("low,high,fraction\n0,1,0.1\n1.5,2,0\n", "row 3, column 'low'.* no gap"),
         ("low,high,fraction\n0,1,0.1\n0,1,0.2\n", "row 3, column 'low'.* do not overlap"),
+        ("low,high,fraction,error\n0,1,0.1,0.01\n1,2,0.0", "row 3: it ends after 3 of the header's 4 cells"),
+        ("low,high,fraction\n-inf,1,0.1\n2,inf,0\n", "row 3, column 'low'.* no gap"),
         ("low,high,fraction\n1,0,0.1\n", "row 2, column 'high'"),
         ("low,high,signal,background\n0,1,-2,10\n", "row 2, column 'signal'.* outside 0..1"),
         ("low,high,signal,background\n0,1,0,0\n", "row 2.* do not sum above zero"),

@@ -15,7 +15,10 @@ from suite.weak.tables import base
 from suite.weak.tables.base import Source, row_ranges
 
 # Without these, an integer column with a gap would become floats, which round a long event number.
-NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool_(): pd.BooleanDtype()}
+NULLABLE = {pa.bool_(): pd.BooleanDtype()} | {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
+}
 
 
 class TextSource(Source):
@@ -30,7 +33,7 @@ class TextSource(Source):
         return [name for name in self.columns if mostly_numbers(first[name].head(1000))]
 
     def read(self, columns: list[str], text: Collection[str]) -> Iterator[pd.DataFrame]:
-        return read_chunks(self.layout, columns, text)
+        return read_chunks(self.layout, columns, text, whole_rows=True)
 
 
 class ParquetSource(Source):

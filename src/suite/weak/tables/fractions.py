@@ -23,7 +23,7 @@ class FractionTable:
         count = bins if isinstance(bins, int) else len(bins) - 1
         matching = count == len(self.fractions)
         if matching and not isinstance(bins, int):
-            matching = np.allclose(bins, self.edges, rtol=0, atol=EDGE_TOLERANCE * np.diff(bins).min())
+            matching = np.allclose(bins, self.edges, rtol=0, atol=_tolerance(np.diff(bins)))
         if not matching:
             raise SuiteError(
                 f"data.bins={bins} does not match the {len(self.fractions)} bins of {self.path}, whose edges are "
@@ -32,7 +32,7 @@ class FractionTable:
 
 
 def read_fractions(path: Path) -> FractionTable:
-    cells = read_table(path, ["low", "high"], ["fraction", "signal", "background"])
+    cells = read_table(path, ["low", "high"], ["fraction", "signal", "background"], whole_rows=True)
     names = ["fraction"] if "fraction" in cells else ["signal", "background"]
     if not set(names) <= set(cells) or cells.empty:
         raise SuiteError(f"{path} needs a row for each bin under low,high,fraction or low,high,signal,background.")
@@ -47,7 +47,7 @@ def read_fractions(path: Path) -> FractionTable:
         refuse(table[name].isna().to_numpy(), name, "is not a number")
     low, high, *values = table.to_numpy().T
     refuse(high <= low, "high", "should lie above the bin's low edge")
-    joined = np.isclose(low[1:], high[:-1], rtol=0, atol=EDGE_TOLERANCE * min((high - low).min(), np.finfo("f").max))
+    joined = np.isclose(low[1:], high[:-1], rtol=0, atol=_tolerance(high - low))
     refuse(
         np.r_[False, ~joined], "low", "should be the high edge of the bin below: bins leave no gap and do not overlap"
     )
@@ -62,3 +62,8 @@ def read_fractions(path: Path) -> FractionTable:
         refuse(np.add(*values) <= 0, "background", "and the signal yield do not sum above zero")
         fractions = values[0] / np.add(*values)
     return FractionTable(path, np.r_[low, high[-1]], fractions)
+
+
+def _tolerance(widths: np.ndarray) -> float:
+    """An open-ended bin has no width to compare with."""
+    return EDGE_TOLERANCE * min(widths[np.isfinite(widths)], default=0)
