@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from suite.core.errors import SettingError
+from suite.core.errors import SettingError, SuiteError
 from suite.weak.tables.base import Chunk
 from suite.weak.tables.selection import Selection
 
@@ -19,6 +19,7 @@ CELLS = pd.DataFrame({"pt": [10, 25, 40, None], "jet.eta": [-3, 1, -2, 0], "n je
         ("set == 't' || '&' == set", [0, 2, 3]),
         ('set != "t" and sqrt(pt) ** 2 / 5 % 2 < 0.5 == true', []),
         ("-pt * 2 < -60", [2]),
+        ("set == 'a&1' || pt % 20 == 5", [1]),
         ("pt", [0, 1, 2]),
         ("`n jets` & 2", [1]),
         ("(`n jets` & 0x1) != 0 & pt > 20", [2]),
@@ -29,7 +30,18 @@ def test_roots_and_pythons_spellings_select_the_same_rows(text, kept):
 
 
 @pytest.mark.parametrize(
-    "text", ["print('x')", "pt.sum() > 1", "pt[0] > 1", "pt = 1", "pt >", "pt in (1, 2)", "pt ^ 2"]
+    "text",
+    [
+        "a > b & 2 == n",
+        f"event == {2**60}",
+        "print('x')",
+        "pt.sum() > 1",
+        "pt[0] > 1",
+        "pt = 1",
+        "pt >",
+        "pt in (1, 2)",
+        "pt ^ 2",
+    ],
 )
 def test_anything_else_is_refused_and_never_run(text, capsys):
     with pytest.raises(SettingError, match=r"data\.selection=.* is not valid"):
@@ -42,3 +54,18 @@ def test_float32_columns_equal_the_numbers_that_they_were_written_from_and_uncle
     assert Selection("wp >= 0.7 || wp == -99.9")(chunk).all()
     with pytest.raises(SettingError, match="'mask' beside a single"):
         Selection("wp > 0 & mask")(chunk)
+
+
+@pytest.mark.parametrize("text", ["abs(eta) <= 2.4", "-eta == 2.4", "eta >= -24 / 10", "2 * eta == -4.8"])
+@pytest.mark.parametrize("kind", ["float32", "float64"])
+def test_a_value_on_the_cut_passes_in_either_precision(text, kind):
+    assert Selection(text)(Chunk(pd.DataFrame({"eta": [-2.4, -2.5]}, dtype=kind), "table")).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("text", ["word & 1", "word % 2 == 1", f"word & {2**63}"])
+def test_a_64_bit_word_keeps_its_low_bits_or_is_refused(text):
+    cells = pd.DataFrame({"word": [2**63 + 1, 2**60, None]}, dtype="UInt64")
+    for kept in (cells, cells.astype("string")):
+        assert Selection(text)(Chunk(kept, "table")).tolist() == [True, False, False]
+    with pytest.raises(SuiteError, match="'word' is read as floats"):
+        Selection(text)(Chunk(cells.astype(float), "table"))

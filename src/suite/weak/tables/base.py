@@ -12,6 +12,8 @@ from suite.core.table_numbers import numbers
 from suite.core.tables import require_columns
 
 CHUNK_ROWS = 1 << 17
+# From here on, float64 merges neighbouring whole numbers.
+EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)

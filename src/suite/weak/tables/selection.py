@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from suite.core.errors import SettingError
-from suite.weak.tables.base import Chunk
+from suite.core.errors import SettingError, SuiteError
+from suite.weak.tables.base import EXACT_FLOATS, Chunk
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.And: np.logical_and,
@@ -35,9 +35,10 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 FUNCTIONS = {name: getattr(np, name) for name in ("abs", "fabs", "sqrt", "log", "exp", "sin", "cos", "sinh", "cosh")}
 # `~` binds as tightly as ROOT's `!`, which Python's `not` does not.
 SPELLINGS = {"&&": " and ", "&": " and ", "||": " or ", "|": " or ", "!": "~", "true": "True", "false": "False"}
-TOKEN = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|&&?|\|\|?|!(?!=)|\btrue\b|\bfalse\b""")
+TEXT = r""""[^"]*"|'[^']*'"""
+TOKEN = re.compile(rf"`[^`]*`|{TEXT}|&&?|\|\|?|!(?!=)|\btrue\b|\bfalse\b")
 # As in `trigger & 4`, where the number is no side of a comparison with something else.
-BIT_TEST = re.compile(r"([A-Za-z_][\w.]*|`[^`]*`)\s*&\s*(0[xb][0-9a-fA-F]+|\d+)(?![\w.]|\s*[-+*/<>])")
+BIT_TEST = re.compile(rf"([A-Za-z_][\w.]*|`[^`]*`)\s*&\s*(0[xb][0-9a-fA-F]+|\d+)(?![\w.]|\s*[-+*/<>])|{TEXT}|`[^`]*`")
 Step = Callable[[Chunk], Any]
 
 
@@ -49,7 +50,7 @@ class Selection:
         self._quoted: dict[str, str] = {}
         self._bitwise = False
         try:
-            python = TOKEN.sub(self._respell, BIT_TEST.sub(r"bits(\1, \2)", text))
+            python = TOKEN.sub(self._respell, BIT_TEST.sub(_bit_call, text))
             self._evaluate = self._step(ast.parse(python.strip(), mode="eval").body)
         except (SyntaxError, RecursionError, OverflowError) as error:
             raise self._refusal("it") from error
@@ -67,21 +68,25 @@ class Selection:
 
     def _step(self, node: ast.expr) -> Step:
         match node:
-            case ast.Constant(int() | float() as value):
+            case ast.Constant(int() | float() as value) if isinstance(value, float) or value < EXACT_FLOATS:
                 number = float(value)
                 return lambda chunk: number
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
-                return self._step(ast.Constant(-value))
             case ast.Name() | ast.Attribute():
                 return partial(_values, self._column(node))
-            case ast.Call(ast.Name("bits"), [operand, ast.Constant(int() as mask)], []):
-                return _applied(lambda values: values.astype(np.int64) & mask, self._step(operand))
+            case ast.Call(ast.Name("bits"), [ast.Name() | ast.Attribute() as operand, ast.Constant(int() as mask)], []):
+                return partial(_on_whole_numbers, np.bitwise_and, self._column(operand), mask)
+            case ast.BinOp(ast.Name() | ast.Attribute() as operand, ast.Mod(), ast.Constant(int() as divisor)) if (
+                divisor
+            ):
+                return partial(_on_whole_numbers, np.mod, self._column(operand), divisor)
             case ast.Compare(
                 ast.Name() as column, [ast.Eq() | ast.NotEq() as test], [ast.Constant(str() as word)]
             ) | ast.Compare(ast.Constant(str() as word), [ast.Eq() | ast.NotEq() as test], [ast.Name() as column]):
                 self.text_columns.append(name := self._column(column))
                 return lambda chunk: (chunk.text(name) == word).to_numpy(bool) == isinstance(test, ast.Eq)
             case ast.Compare(left, tests, others) if all(type(test) in OPERATORS for test in tests):
+                if any(ast.unparse(middle).startswith("bits(") for middle in others[:-1]):
+                    raise self._refusal("a single & between two comparisons, which could also test a bit")
                 pairs = zip(tests, pairwise(map(self._step, [left, *others])), strict=True)
                 return _folded(np.logical_and, [_folded(OPERATORS[type(test)], list(pair)) for test, pair in pairs])
             case ast.BoolOp(operator, operands):
@@ -116,16 +121,40 @@ class Selection:
         )
 
 
+def _bit_call(match: re.Match[str]) -> str:
+    return f"bits({match[1]}, {match[2]})" if match[1] else match[0]
+
+
 def _values(column: str, chunk: Chunk) -> np.ndarray:
     """NumPy compares float32 with a Python number in float32, so `wp == 0.3` holds in every format."""
     cells = chunk.cells[column]
     return cells.to_numpy() if cells.dtype == np.float32 else chunk.numbers(column)
 
 
+def _on_whole_numbers(operator: np.ufunc, column: str, number: int, chunk: Chunk) -> np.ndarray:
+    """& and % need the low bits of a 64-bit trigger word or event number, which floats lose."""
+    values = chunk.numbers(column)
+    known = np.isfinite(values)
+    if abs(values[known]).max(initial=number) < EXACT_FLOATS:
+        return _as_floats(operator(values if operator is np.mod else np.where(known, values, 0).astype(int), number))
+    digits = chunk.text(column)[known]
+    if not digits.str.fullmatch(r"-?\d+").all():
+        raise SuiteError(f"{chunk.source}: '{column}' is read as floats, which lose digits that data.selection needs.")
+    exact = np.full(len(chunk), np.nan if operator is np.mod else 0.0)
+    exact[known] = operator(np.array([int(cell) for cell in digits], object), number)
+    return exact
+
+
 def _folded(operator: Callable[..., Any], steps: list[Step]) -> Step:
-    # As floats, so that (a > 1) + (b > 1) counts.
-    return lambda chunk: np.asarray(reduce(operator, (step(chunk) for step in steps)), np.float64)
+    return lambda chunk: _as_floats(reduce(operator, (step(chunk) for step in steps)))
 
 
 def _applied(function: Callable[..., Any], step: Step) -> Step:
-    return lambda chunk: np.asarray(function(np.asarray(step(chunk), np.float64)), np.float64)
+    return lambda chunk: _as_floats(function(step(chunk)))
+
+
+def _as_floats(values: Any) -> Any:
+    """So that (a > 1) + (b > 1) counts. float32 and Python's numbers stay what they are: see `_values`."""
+    if np.ndim(values) == 0:
+        return float(values)
+    return values if values.dtype == np.float32 else np.asarray(values, np.float64)
