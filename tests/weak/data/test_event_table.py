@@ -51,6 +51,11 @@ def test_a_marker_of_minus_one_leaves_such_weights_and_labels_alone(table, colli
     assert len(rows.z) == 600 and np.isnan(rows.features).sum() == 10
 
 
+def test_a_label_is_one_value_however_its_case_and_accents_were_typed(table, collisions):
+    spellings = np.resize(["Z\u00e9", " ze\u0301", "fond"], 300)
+    assert table(collisions(300).assign(label=spellings), signal="z\u00e9", bins=2).rows.labels.sum() == 200
+
+
 def test_a_column_that_some_file_lacks_is_named_as_left_out(table, collisions):
     facts = table(collisions(200), collisions(200, seed=1).rename(columns={"b": "bee"})).facts()
     assert facts["features"] == ["a", "proxy"] and facts["left_out"] == {"b": "1.parquet", "bee": "0.parquet"}
@@ -123,6 +128,23 @@ def test_without_truth_the_features_must_be_listed_and_the_fractions_are_the_tab
     assert split.edges.tolist() == [frame.mass.min(), 115, 135, frame.mass.max()]
 
 
+def test_open_edge_bins_take_all_events_and_end_at_the_last(table, collisions, tmp_path):
+    frame = collisions(300)
+    (tmp_path / "fit.csv").write_text("low,high,fraction\n-inf,120,0\n120,inf,0.4\n")
+    for fractions in (None, tmp_path / "fit.csv"):
+        facts = table(frame, bins=["-inf", 120, "inf"], fractions=fractions).facts()
+        assert facts["edges"] == [frame.mass.min(), 120, frame.mass.max()]
+        assert facts["bin_events"] == [(frame.mass < 120).sum(), (frame.mass >= 120).sum()]
+    with pytest.raises(SuiteError, match="does not match"):
+        table(frame, bins=["-inf", 125, "inf"], fractions=fractions).facts()
+
+
+def test_coarse_values_are_refused_in_a_large_table_too(table, collisions):
+    frame = collisions(30_000).round({"a": 1, "b": 0, "mass": -1})
+    with pytest.raises(SuiteError, match=r"Only 2,\d+ of the [\d,]+ events differ"):
+        table(frame, features=["a", "b"]).fingerprint()
+
+
 def test_errors_in_the_fractions_scale_and_scatter_them(table, collisions):
     frame = collisions(3000).assign(label=lambda frame: frame.index % 4 == 0)
     exact, scaled, noisy = (
@@ -141,6 +163,11 @@ def test_errors_in_the_fractions_scale_and_scatter_them(table, collisions):
         ({"w": lambda f: np.where(f.label, -0.1, 1)}, {}, "bin 115 to 135.* signal fraction of -0.*outside 0..1"),
         ({"label": lambda f: np.where(f.label, "s", "b")}, {}, "data.signal is not set.* among: b, s"),
         ({"a": lambda f: f.a.where(f.b > -1, -999)}, {}, "'a' holds -999 in .* add data.missing=-999"),
+        ({"a": lambda f: f.a.where(f.b > -1, 999)}, {}, "'a' holds 999 in"),
+        ({"mass": lambda f: f.mass.where(f.index > 0, -999)}, {"bins": 4}, "'mass' holds -999 in 0.2%"),
+        ({"w": lambda f: 100 * f.w.where(f.index > 0, -9.99)}, {}, "'w' holds -999 in"),
+        ({"label": lambda f: f.label.where(f.index > 9, -999)}, {"signal": 1}, "'label' holds -999 in"),
+        ({"label": lambda f: f.index < 9, "run": lambda f: f.index // 9}, {}, "'run' looks like an id"),
         ({"a": 1, "mass": lambda f: f.mass.round(-1)}, {"features": "a"}, "Only 7 of the 500 events differ"),
         ({}, {"signal": "s"}, "No event has label = s"),
         ({}, {"features": ["a", "Mass"]}, "lists 'mass', which is data.z and never a feature"),
@@ -150,6 +177,7 @@ def test_errors_in_the_fractions_scale_and_scatter_them(table, collisions):
         ({}, {"selection": "a > 99"}, "No event is left.* 500 fail the selection"),
         ({}, {"selection": "a > 2"}, "A run needs 100 events"),
         ({}, {"bins": [100, 90, 160]}, "rising edges"),
+        ({}, {"bins": [100, "inf", "inf"]}, "rising edges"),
         ({}, {"label": None}, "Give data.fractions"),
         ({}, {"z": None}, "Give data.z"),
         ({}, {"files": "nowhere/*.root"}, r"No file matches nowhere/\*.root"),

@@ -1,7 +1,9 @@
 """The bins of a table's events, and each bin's signal fraction."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from itertools import pairwise
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -14,24 +16,22 @@ from suite.weak.tables.fractions import FractionTable
 from suite.weak.tables.reading import Request, Rows
 
 MOST_BINS = 1000
-Bins = Annotated[StrictInt, Field(ge=2, le=MOST_BINS)] | list[float]
+# An open end comes as text, because the JSON of a run's record has no infinity.
+Bins = Annotated[StrictInt, Field(ge=2, le=MOST_BINS)] | list[float | Literal["-inf", "inf"]]
 
 
-def checked_edges(edges: list[float]) -> list[float]:
-    if not 3 <= len(edges) <= MOST_BINS + 1 or min(np.diff(edges)) <= 0:
+def checked_edges(given: Sequence[float | str]) -> list[float]:
+    edges = [float(edge) for edge in given]
+    if not 3 <= len(edges) <= MOST_BINS + 1 or not all(low < high for low, high in pairwise(edges)):
         raise SettingError(f"data.bins={edges} is not valid: it should be the rising edges of 2 to {MOST_BINS} bins.")
     return edges
 
 
-def edges_for(z: np.ndarray, bins: int | list[float] | None, table: FractionTable | None) -> Tensor:
-    if isinstance(bins, list):
-        return torch.tensor(bins, dtype=torch.float64)
-    if table is None:
-        assert bins is not None
+def edges_for(z: np.ndarray, bins: int | list[float]) -> Tensor:
+    if isinstance(bins, int):
         return torch.from_numpy(np.histogram_bin_edges(z, bins))
     # An open end stops at the last event.
-    edges = np.nan_to_num(table.edges, neginf=min(z.min(), table.edges[1]), posinf=max(z.max(), table.edges[-2]))
-    return torch.tensor(checked_edges(edges.tolist()) if len(edges) > MOST_BINS else edges, dtype=torch.float64)
+    return torch.from_numpy(np.nan_to_num(bins, neginf=min(z.min(), bins[1]), posinf=max(z.max(), bins[-2])))
 
 
 def binned(rows: Rows, edges: Tensor, table: FractionTable | None, request: Request) -> BinnedEvents:

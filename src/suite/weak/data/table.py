@@ -14,13 +14,12 @@ from suite.core.build import OpenShare
 from suite.core.errors import SettingError, SuiteError
 from suite.core.identity import digest
 from suite.weak.data.base import EventData, Split
-from suite.weak.data.binning import Bins, binned, checked_edges, edges_for, misstated
+from suite.weak.data.binning import MOST_BINS, Bins, binned, checked_edges, edges_for, misstated
 from suite.weak.data.events import BinnedEvents, effective_counts
 from suite.weak.summary import row_counts
 from suite.weak.tables.base import Source
 from suite.weak.tables.fractions import FractionTable, read_fractions
-from suite.weak.tables.giveaways import giveaway
-from suite.weak.tables.markers import refuse_undeclared_markers
+from suite.weak.tables.giveaways import refuse_giveaways
 from suite.weak.tables.reading import Request, Rows, candidate_features, read_rows
 from suite.weak.tables.row_keys import FOLDS, lots, scrambled
 from suite.weak.tables.selection import Selection
@@ -30,6 +29,8 @@ Files = str | list[str] | None
 # Of the training side, with `tuning`.
 VALIDATION_SHARE = 0.25
 FEWEST_EVENTS, FEWEST_DISTINCT = 100, 1000
+# Of the average event. Overlapping files give two or three copies, and coarse values many.
+MOST_COPIES = 5
 
 
 class EventTable(EventData):
@@ -90,14 +91,24 @@ class EventTable(EventData):
         if self.fractions is None:
             return None
         table = read_fractions(self.fractions)
+        if not 2 <= len(table.fractions) <= MOST_BINS:
+            raise SuiteError(f"A run takes 2 to {MOST_BINS} bins, and {table.path} has {len(table.fractions)}.")
         if self.bins is not None:
             table.require_bins(self.bins)
         return table
 
+    @property
+    def binning(self) -> int | list[float]:
+        """The edges, or the number of equal bins where nothing gives edges."""
+        if self.fraction_table is not None and not isinstance(self.bins, list):
+            return self.fraction_table.edges.tolist()
+        assert self.bins is not None
+        return self.bins
+
     @cached_property
     def rows(self) -> Rows:
         self._require_settings()
-        edges = self.bins if isinstance(self.bins, list) else getattr(self.fraction_table, "edges", [-np.inf, np.inf])
+        edges = self.binning if isinstance(self.binning, list) else [-np.inf, np.inf]
         request, sources = replace(self.request, z_range=(edges[0], edges[-1])), self._sources()
         names, self.left_out = (self.features, {}) if self.features else candidate_features(list(sources), request)
         if not names:
@@ -108,25 +119,15 @@ class EventTable(EventData):
                 f"'data.features=[{','.join(names)}]'."
             )
         rows = read_rows(sources, names, request)
-        if len(rows.z) < FEWEST_EVENTS:
-            raise SuiteError(
-                f"A run needs {FEWEST_EVENTS} events, and has {len(rows.z)}: {row_counts(rows.counts, rows.dropped)}."
-            )
-        if (distinct := len(rows.z) - rows.counts["repeated"]) < min(FEWEST_DISTINCT, len(rows.z) / 2):
-            raise SuiteError(
-                f"Only {distinct} of the {len(rows.z):,} events differ in their features or z. Repeats share a side of "
-                "the split, which would then show dependences that are not there. Use finer values, or more features."
-            )
-        if request.missing is None:
-            refuse_undeclared_markers({request.z: rows.z, **dict(zip(names, rows.features.T, strict=True))})
+        _require_distinct_events(rows)
         if not self.features:
-            _refuse_giveaways(rows)
+            refuse_giveaways(rows)
         return rows
 
     @cached_property
     def events(self) -> tuple[BinnedEvents, Tensor]:
         """Those of both sides, and the edges."""
-        edges = edges_for(self.rows.z, self.bins, self.fraction_table)
+        edges = edges_for(self.rows.z, self.binning)
         events = binned(self.rows, edges, self.fraction_table, self.request)
         return replace(events, fractions=misstated(events.fractions, *self.fraction_errors, self.seed)), edges
 
@@ -205,16 +206,18 @@ def _listed(names: str | list[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or [])
 
 
-def _refuse_giveaways(rows: Rows) -> None:
-    assert rows.labels is not None
-    reasons = {
-        name: giveaway(name, values, rows.labels)
-        for name, values in zip(rows.feature_names, rows.features.T, strict=True)
-    }
-    if any(reasons.values()):
-        found = "; ".join(f"'{name}' {reason}" for name, reason in reasons.items() if reason)
-        others = ",".join(name for name, reason in reasons.items() if not reason)
+def _require_distinct_events(rows: Rows) -> None:
+    if (count := len(rows.z)) < FEWEST_EVENTS:
         raise SuiteError(
-            f"Some columns give the label away: {found}. List the features that you mean, as in "
-            f"'data.features=[{others}]'. A listed column is taken as it is."
+            f"A run needs {FEWEST_EVENTS} events, and has {count}: {row_counts(rows.counts, rows.dropped)}."
+        )
+    if not rows.counts["repeated"]:
+        return
+    # Repeats share a lot, and so are neighbours.
+    copies = np.diff(np.flatnonzero(np.r_[True, np.diff(rows.keys) != 0, True]))
+    if len(copies) < min(FEWEST_DISTINCT, count / 2) or copies @ copies > MOST_COPIES * count:
+        raise SuiteError(
+            f"Only {len(copies):,} of the {count:,} events differ in their features or z, and the commonest occurs "
+            f"{copies.max():,} times. Repeats share a side of the split, which would then show dependences that are "
+            "not there. Use finer values or more features, or cut placeholder rows with data.selection."
         )

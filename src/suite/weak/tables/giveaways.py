@@ -4,6 +4,9 @@ import re
 
 import numpy as np
 
+from suite.core.errors import SuiteError
+from suite.weak.tables.reading import Rows
+
 SAMPLE = 200_000
 # No measured quantity separates two processes this well by itself, and a count hardly as well as the second.
 BALANCED_ACCURACY, WHOLE_NUMBER_ACCURACY = 0.99, 0.9
@@ -13,14 +16,30 @@ LARGEST_COUNT = 2**24
 BOOKKEEPING = re.compile(r"(event|evt|run|lumi|luminosity|entry|index|row|ds|sample)_?(id|number|num|no|nr|block)?|id")
 
 
-def giveaway(name: str, values: np.ndarray, labels: np.ndarray) -> str | None:
+def refuse_giveaways(rows: Rows) -> None:
+    assert rows.labels is not None
+    reasons = {
+        name: _giveaway(name, values, rows.labels)
+        for name, values in zip(rows.feature_names, rows.features.T, strict=True)
+    }
+    if any(reasons.values()):
+        found = "; ".join(f"'{name}' {reason}" for name, reason in reasons.items() if reason)
+        others = ",".join(name for name, reason in reasons.items() if not reason)
+        raise SuiteError(
+            f"Some columns give the label away: {found}. List the features that you mean, as in "
+            f"'data.features=[{others}]'. A listed column is taken as it is."
+        )
+
+
+def _giveaway(name: str, values: np.ndarray, labels: np.ndarray) -> str | None:
     """The reason to distrust a column, if there is one."""
     rows = np.random.default_rng(0).choice(len(values), min(len(values), SAMPLE), replace=False)
     values, labels = values[rows], labels[rows]
     known = values[~np.isnan(values)]
-    if min(labels.sum(), (~labels).sum()) < FEWEST_A_CLASS or not len(known):
+    if not len(known):
         return None
-    whole, accuracy = np.array_equal(known, known.round()), _neighbour_accuracy(values, labels)
+    whole = np.array_equal(known, known.round())
+    accuracy = _neighbour_accuracy(values, labels) if min(labels.sum(), (~labels).sum()) >= FEWEST_A_CLASS else 0
     if accuracy >= (WHOLE_NUMBER_ACCURACY if whole else BALANCED_ACCURACY):
         return f"alone tells the label of {accuracy:.0%} of the events"
     # Samples are numbered in ranges that overlap in part, so an id gives away less, but never anything true.

@@ -1,4 +1,4 @@
-"""Markers of missing values that the user has not named. Taken as numbers, they would flatten a column's scale."""
+"""Markers of missing values. Taken as numbers, they would flatten a column's scale, or outweigh a bin."""
 
 from collections.abc import Mapping
 
@@ -6,17 +6,27 @@ import numpy as np
 
 from suite.core.errors import SuiteError
 
-USUAL_MARKERS = (-99, -999, -9999, -99999, -999999)
-SAMPLE = 200_000
+USUAL_MARKERS = np.array([-99, -99.9, -999, -999.9, -9999, -99999, -999999, 999, 9999, 99999, 999999], np.float32)
+
+
+def without_marker(values: np.ndarray, marker: float | None) -> np.ndarray:
+    """NaN in place of the marker and of infinities."""
+    # In float32, where -99.9 is the same number in every format.
+    with np.errstate(over="ignore"):
+        marked = values.astype(np.float32, copy=False) == (np.nan if marker is None else marker)
+    return np.where(np.isinf(values) | marked, np.nan, values)
 
 
 def refuse_undeclared_markers(columns: Mapping[str, np.ndarray]) -> None:
-    """The rows are in random order."""
+    """A usual marker counts as one if it is a column's most extreme value, and no other comes half as far."""
     for name, values in columns.items():
-        distinct, counts = np.unique(values[:SAMPLE], return_counts=True)
-        if len(distinct) > 1 and distinct[0] in USUAL_MARKERS and counts[0] > 1 and distinct[1] > distinct[0] / 2:
-            raise SuiteError(
-                f"The column '{name}' holds {distinct[0]:g} in {counts[0] / counts.sum():.1%} of the events, far from "
-                f"its other values. If that means missing, add data.missing={distinct[0]:g}. If it is a value, give "
-                "data.missing a number that does not occur."
-            )
+        for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
+            if abs(end) > USUAL_MARKERS.max() or np.float32(end) not in USUAL_MARKERS:
+                continue
+            marked = int((values == end).sum())
+            if marked == (values / end >= 0.5).sum() < (~np.isnan(values)).sum():
+                raise SuiteError(
+                    f"The column '{name}' holds {end:g} in {100 * marked / len(values):.3g}% of the events, far from "
+                    f"its other values. If that means missing, add data.missing={end:g}. If it is a value, give "
+                    "data.missing a number that does not occur."
+                )

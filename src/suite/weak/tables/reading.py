@@ -5,15 +5,18 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from suite.core.errors import SettingError, SuiteError
-from suite.core.table_numbers import NO_VALUE, WORDS
 from suite.core.tables import match_columns, require_columns
 from suite.weak.tables.base import Chunk, Source
+from suite.weak.tables.labels import Labels
+from suite.weak.tables.markers import refuse_undeclared_markers, without_marker
 from suite.weak.tables.row_keys import SPLIT, lots, row_keys
 from suite.weak.tables.selection import Selection
 from suite.weak.tables.sources import chunks_of
+
+# A marker that is too rare for this many events to show it in a feature is clipped like any outlier.
+MARKER_SAMPLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -82,14 +85,6 @@ def read_rows(sources: dict[Source, bool | None], features: list[str], request: 
     return reader.finish(has_truth=bool(request.label) or None not in sources.values())
 
 
-def without_marker(values: np.ndarray, marker: float | None) -> np.ndarray:
-    """NaN in place of the marker and of infinities."""
-    # In float32, where -99.9 is the same number in every format.
-    with np.errstate(over="ignore"):
-        marked = values.astype(np.float32, copy=False) == (np.nan if marker is None else marker)
-    return np.where(np.isinf(values) | marked, np.nan, values)
-
-
 def _require_separate_roles(spelled: dict[str, str], features: list[str], request: Request) -> None:
     if len({spelled[name] for name in features}) < len(features):
         raise SettingError("data.features lists a column twice.")
@@ -106,17 +101,18 @@ class _Reader:
         self.dropped: Counter[str] = Counter()
         self.blocks: list[np.ndarray] = []
         self.parts: list[dict[str, np.ndarray]] = []
-        self.label_codes: dict[str, int] = {}
+        self.labels = Labels(request.label, request.signal, request.bookkeeping_marker) if request.label else None
 
     def add(self, chunk: Chunk, source: int, is_signal: bool | None) -> None:
         request = self.request
         self.read += len(chunk)
         if request.selection:
             chunk = chunk.where(self._kept(request.selection(chunk), "fail the selection"))
+        truth = self.labels.codes(chunk.cells[request.label]) if self.labels else np.full(len(chunk), bool(is_signal))
         part = {
             "z": without_marker(chunk.numbers(request.z), request.missing),
             "weights": np.ones(len(chunk)),
-            "labels": self._codes(chunk, request.label) if request.label else np.full(len(chunk), bool(is_signal)),
+            "labels": truth,
             "source": np.full(len(chunk), source, np.int32),
         }
         if request.weight:
@@ -149,9 +145,20 @@ class _Reader:
             "repeated": int(repeats.sum()),
             "repeated_across_files": int((repeats & (np.diff(whole["source"]) != 0)).sum()),
         }
-        labels = self._signal(whole["labels"]) if self.request.label else whole["labels"] if has_truth else None
+        features = self._gathered(order)
+        if self.request.missing is None:
+            self._refuse_markers(whole, features)
+        labels = self.labels.is_signal(whole["labels"]) if self.labels else whole["labels"] if has_truth else None
         arrays = {name: whole[name] for name in ("z", "weights", "keys", "lots")}
-        return Rows(self.features, self._gathered(order), labels=labels, counts=counts, dropped=dropped, **arrays)
+        return Rows(self.features, features, labels=labels, counts=counts, dropped=dropped, **arrays)
+
+    def _refuse_markers(self, whole: dict[str, np.ndarray], features: np.ndarray) -> None:
+        columns = {self.request.z: whole["z"], **dict(zip(self.features, features[:MARKER_SAMPLE].T, strict=True))}
+        if self.request.weight:
+            columns[self.request.weight] = whole["weights"]
+        if self.labels:
+            columns[self.labels.column] = self.labels.as_numbers(whole["labels"])
+        refuse_undeclared_markers(columns)
 
     def _kept(self, kept: np.ndarray, reason: str) -> np.ndarray:
         self.dropped[reason] += int((~kept).sum())
@@ -167,37 +174,9 @@ class _Reader:
             stop -= len(block)
         return features
 
-    def _codes(self, chunk: Chunk, column: str) -> np.ndarray:
-        """A number for each value of the label, and -1 for none."""
-        positions, values = pd.factorize(chunk.cells[column])
-        absent = [*NO_VALUE, _spelling(self.request.bookkeeping_marker or "")]
-        words = [_spelling(value) for value in values]
-        codes = [-1 if word in absent else self.label_codes.setdefault(word, len(self.label_codes)) for word in words]
-        return np.array([*codes, -1], np.int32)[positions]
-
-    def _signal(self, codes: np.ndarray) -> np.ndarray:
-        request = self.request
-        known = request.signal is not None or self.label_codes.keys() <= {"1", "0", "-1"}
-        if known and (wanted := _spelling("1" if request.signal is None else request.signal)) in self.label_codes:
-            return codes == self.label_codes[wanted]
-        if known and len(self.label_codes) == 1:
-            return np.zeros(len(codes), bool)
-        problem = f"No event has {request.label} = {wanted}" if known else "data.signal is not set"
-        values = ", ".join(sorted(self.label_codes)[:12])
-        raise SuiteError(f"{problem}. Set data.signal to the signal's value of '{request.label}', among: {values}.")
-
 
 def _own_pages(values: np.ndarray) -> np.ndarray:
     """A copy whose memory returns to the system when it is freed. The heap would keep a second table's worth."""
     copy = np.ndarray(values.shape, values.dtype, mmap.mmap(-1, values.nbytes + 1))
     copy[...] = values
     return copy
-
-
-def _spelling(value: object) -> str:
-    """One for S and s, and one for 1, 1.0 and TRUE."""
-    word = str(value).strip().casefold()
-    try:
-        return f"{float(WORDS.get(word, word).replace(',', '.')):.15g}"
-    except ValueError:
-        return word
