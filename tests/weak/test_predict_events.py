@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import torch
 import uproot
@@ -67,6 +68,37 @@ def test_ids_stay_text_and_never_become_formulas(run, new, tmp_path):
     new[:4].assign(name=["007", "=1+1", "-1.5", "NA"]).to_csv(tmp_path / "new.csv", index=False)
     predict(run, tmp_path / "new.csv", "--id", "name", "-o", tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv", na_filter=False).name.tolist() == ["007", "'=1+1", "-1.5", "NA"]
+
+
+TEXT_IDS = {
+    "zeros": ["007", "08"],
+    "long": [str(2**64 + 1), str(2**64 + 2)],
+    "gap": [str(2**60 + 1), ""],
+    "lumi": ["1.1", "1.10"],
+    "hash": ["12e345", "12e346"],
+    "mass": ["125.30", ""],
+}
+
+
+def test_ids_from_text_are_copied_to_the_letter_and_become_numbers_only_where_nothing_is_lost(run, new, tmp_path):
+    new[:2].assign(**TEXT_IDS).to_csv(tmp_path / "new.csv", index=False)
+    for out, ids in (("out.csv", TEXT_IDS), ("out.parquet", TEXT_IDS), ("out.root", ["mass"])):
+        predict(run, tmp_path / "new.csv", "--id", ",".join(ids), "-o", tmp_path / out)
+    rows = [line.split(",") for line in (tmp_path / "out.csv").read_text().splitlines()]
+    assert {name: cells for name, *cells in list(zip(*rows, strict=True))[:-3]} == TEXT_IDS
+    found = pq.read_table(tmp_path / "out.parquet", columns=list(TEXT_IDS)).to_pydict()
+    assert found == TEXT_IDS | {"gap": [2**60 + 1, None], "mass": [125.3, None]}
+    np.testing.assert_array_equal(READERS[".root"](tmp_path / "out.root").mass, [125.3, np.nan])
+
+
+def test_ids_from_parquet_keep_their_types_and_long_ones_their_digits_beside_floats(run, new, tmp_path):
+    ids = {"word": ["1", "2"], "small": pd.array([1, None], "Int32"), "big": np.uint64([2**63 + 1, 1])}
+    new[:2].assign(**ids).to_parquet(first := tmp_path / "1.parquet")
+    new[:1].assign(big=0.5).to_parquet(tmp_path / "2.parquet")
+    predict(run, first, "--id", ",".join(ids), "-o", tmp_path / "out.pq")
+    assert pq.read_table(tmp_path / "out.pq", columns=list(ids)).equals(pq.read_table(first, columns=list(ids)))
+    predict(run, tmp_path / "*.parquet", "--id", "big", "-o", tmp_path / "both.pq")
+    assert pd.read_parquet(tmp_path / "both.pq").big.tolist() == [str(2**63 + 1), "1", "0.5"]
 
 
 def test_repeats_are_scored_unless_asked_and_an_empty_table_gives_a_header(run, new, tmp_path):

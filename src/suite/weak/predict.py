@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import torch
 
@@ -15,14 +14,10 @@ from suite.core.prediction import guarded_output
 from suite.core.tables import require_columns
 from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
-from suite.weak.tables.base import Chunk, Source
+from suite.weak.tables.base import Source
+from suite.weak.tables.ids import copied, id_types
 from suite.weak.tables.sources import chunks_of, open_sources
 from suite.weak.tables.writers import writer_for
-
-# A text file's ids are kept as numbers if they all fit 64 bits, and would be written back as they were.
-WHOLE_NUMBER = r"0|-?(?:[1-9]\d{0,17}|[1-8]\d{18})"
-# A column such as a mass. With leading zeros or more digits than float64 holds, a whole number is a name.
-MEASUREMENT = r"|-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,9 +45,9 @@ def predict(model: Scorer | Classifier, arguments: Namespace) -> None:
     counts: Counter[str] = Counter()
     with guarded_output(arguments, [source.path for source in sources]) as scratch:
         write = writer_for(arguments.out)
-        schema = _schema(scorer, sources, ids)
+        schema = _schema(scorer, sources, ids, typed=arguments.out.suffix.lower() != ".csv")
         scored = _scored(scorer, sources, [schema.field(name) for name in ids], arguments.distinct, counts)
-        write(scratch, schema, (_as_table(frame, schema) for frame in scored))
+        write(scratch, schema, scored)
     print(f"Scored {counts['rows']:,} events into {arguments.out}.")
     if arguments.distinct:
         print(f"Left out {counts['repeats']:,} repeats.")
@@ -76,21 +71,22 @@ def _export(scorer: Scorer, arguments: Namespace) -> None:
 
 
 def _scored(
-    scorer: Scorer, sources: list[Source], fields: list[pa.Field], distinct: bool, counts: Counter[str]
-) -> Iterator[pd.DataFrame]:
+    scorer: Scorer, sources: list[Source], ids: list[pa.Field], distinct: bool, counts: Counter[str]
+) -> Iterator[pa.Table]:
     seen: set[int] = set()
-    ids, measured = [field.name for field in fields], [field.name for field in fields if field.type == pa.float64()]
+    names = [field.name for field in ids]
     for source in sources:
-        for chunk in chunks_of(source, [*scorer.columns, *ids], text=ids):
+        for chunk in chunks_of(source, [*scorer.columns, *names], text=names):
             events = torch.from_numpy(chunk.matrix(scorer.columns)).T
             scores = scorer.predict(events)
-            copied = chunk.cells[ids].assign(**{name: chunk.numbers(name) for name in measured})
-            scores = pd.concat([copied.reset_index(drop=True), scores], axis="columns") if ids else scores
             if distinct:
-                scores = scores[_first_met(scorer.keys(events), seen)]
-            counts.update(rows=len(scores), repeats=len(chunk) - len(scores), outside=int(scores["outside"].sum()))
+                first = _first_met(scorer.keys(events), seen)
+                counts.update(repeats=int((~first).sum()))
+                chunk, scores = chunk.where(first), scores[first]
+            counts.update(rows=len(scores), outside=int(scores["outside"].sum()))
             counts.update(training=int((scores["fold"] >= 0).sum()) if scorer.folds else 0)
-            yield scores
+            copies = {field.name: copied(chunk, field) for field in ids}
+            yield pa.table(copies | {name: pa.array(scores[name]) for name in scores})
 
 
 def _first_met(keys: np.ndarray, seen: set[int]) -> np.ndarray:
@@ -101,40 +97,10 @@ def _first_met(keys: np.ndarray, seen: set[int]) -> np.ndarray:
     return first
 
 
-def _schema(scorer: Scorer, sources: list[Source], ids: list[str]) -> pa.Schema:
-    """A first pass over the ids, since the output must have one type for each."""
+def _schema(scorer: Scorer, sources: list[Source], ids: list[str], typed: bool) -> pa.Schema:
     own = pa.Schema.from_pandas(scorer.predict(torch.zeros(1, len(scorer.columns))), preserve_index=False)
     if taken := [name for name in ids if name in own.names]:
         raise SuiteError(f"--id {taken[0]}: the output has a column of that name already.")
-    types: dict[str, set[pa.DataType]] = {name: set() for name in ids}
-    for chunk in (chunk for source in sources * bool(ids) for chunk in chunks_of(source, ids, text=ids) if len(chunk)):
-        for name in ids:
-            types[name].add(_type_of(chunk, name))
-    return pa.schema([*((name, _common(found)) for name, found in types.items()), *own])
-
-
-def _type_of(chunk: Chunk, name: str) -> pa.DataType:
-    cells = chunk.cells[name]
-    if pd.api.types.is_numeric_dtype(cells):
-        return pa.array(cells.head(1)).type
-    text = cells.astype("string").fillna("")
-    if text.str.fullmatch(WHOLE_NUMBER).all():
-        return pa.int64()
-    return pa.float64() if text.str.fullmatch(MEASUREMENT).all() else pa.large_string()
-
-
-def _common(types: set[pa.DataType]) -> pa.DataType:
-    if len(types) == 1:
-        return types.pop()
-    if all(pa.types.is_integer(kind) and kind != pa.uint64() for kind in types):
-        return pa.int64()
-    numeric = all(pa.types.is_floating(kind) or kind == pa.int64() for kind in types)
-    return pa.float64() if numeric else pa.large_string()
-
-
-def _as_table(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
-    columns = (
-        frame[name] if pd.api.types.is_numeric_dtype(frame[name]) else frame[name].astype("string")
-        for name in schema.names
-    )
-    return pa.table([pa.array(column) for column in columns], schema.names).cast(schema)
+    # A CSV file has no types, so each cell can stay as it is.
+    types = id_types(sources, ids) if typed else dict.fromkeys(ids, pa.null())
+    return pa.schema([*types.items(), *own])

@@ -1,17 +1,19 @@
 """Writing scores chunk by chunk, as CSV, Parquet or ROOT."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow import csv
+from pyarrow import compute, csv
 
 from suite.core.errors import SuiteError
 from suite.core.prediction import as_text
 from suite.core.table_numbers import is_plain_number
 
 TREE = "scores"
+NEEDS_QUOTES = r'[,"\r\n]'
 Writer = Callable[[Path, pa.Schema, Iterable[pa.Table]], None]
 
 
@@ -28,11 +30,15 @@ def _write_csv(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Non
         file.write(",".join(map(_quoted, names)).encode() + b"\n")
         for table in tables:
             columns = [_guarded(column) if pa.types.is_large_string(column.type) else column for column in table]
-            csv.write_csv(pa.table(columns, names), file, csv.WriteOptions(include_header=False))
+            # Arrow would quote all text, and so turn copied numbers into words for some readers.
+            text = (column for column in columns if pa.types.is_large_string(column.type))
+            quoted = any(compute.any(compute.match_substring_regex(column, NEEDS_QUOTES)).as_py() for column in text)
+            options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+            csv.write_csv(pa.table(columns, names), file, options)
 
 
 def _quoted(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""')) if set(name) & set(',"\r\n') else name
+    return '"{}"'.format(name.replace('"', '""')) if re.search(NEEDS_QUOTES, name) else name
 
 
 def _guarded(column: pa.ChunkedArray) -> pa.Array:
@@ -55,11 +61,12 @@ def _write_root(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> No
     import uproot
 
     text = [field.name for field in schema if pa.types.is_large_string(field.type)]
+    whole = [field.name for field in schema if field.name not in text and not pa.types.is_floating(field.type)]
     types = {field.name: "string" if field.name in text else field.type.to_pandas_dtype() for field in schema}
     with path.open("w+b") as opened, uproot.recreate(opened) as file:
         tree = file.mktree(TREE, types)
         for table in (table for table in tables if len(table)):
-            if gaps := [name for name in schema.names if name not in text and table[name].null_count]:
+            if gaps := [name for name in whole if table[name].null_count]:
                 raise SuiteError(
                     f"The column '{gaps[0]}' has empty cells, which ROOT cannot hold. Write Parquet or CSV."
                 )
