@@ -51,6 +51,19 @@ def test_fractions_that_only_rise_are_refused_where_the_score_learns_z(events_ru
 
 
 @pytest.mark.parametrize(
+    ("slope", "bump", "blur"), [(0.3, 0.05, 0), (0.3, 0.05, 40), (0.05, 0.01, 40), (0.3, 0.12, 40), (0.3, 0.12, 120)]
+)
+def test_a_slope_with_a_bump_is_refused_also_where_the_sidebands_show_nothing(
+    events_run, collisions, tmp_path, slope, bump, blur
+):
+    frame = collisions(12_000, signal_share=0).assign(proxy=lambda f: f.proxy + blur * f.b)
+    z = np.arange(102.5, 160, 5)
+    fractions = slope * (z - 100) / 60 + bump * np.exp(-(((z - 128) / 7) ** 2))
+    outcome = events_run(frame, peaked_table(tmp_path, range(100, 161, 5), fractions), "data.features=[a,proxy]")
+    assert outcome.status == "failed" and "false peak" in outcome.message
+
+
+@pytest.mark.parametrize(
     "shape",
     [lambda z: 0.05 * np.exp(-(((z - 106) / 8) ** 2)), lambda z: 0.1 * (1 - np.exp((100 - z) / 15))],
     ids=["peak at the low end", "turn-on"],
@@ -66,6 +79,7 @@ def test_small_false_fractions_on_a_falling_spectrum_are_refused(events_run, col
 def test_networks_that_give_all_events_one_score_are_no_result(events_run, collisions, claimed):
     outcome = events_run(collisions().assign(a=1.0), claimed, "data.features=a", "trainer.max_epochs=1")
     assert outcome.status == "failed" and "2 of 2 replicas give every event the same score" in outcome.message
+    assert "Check the fractions and the features" in outcome.message and "method.sparsity=0" in outcome.message
 
 
 def test_with_real_signal_the_default_trains_without_truth_and_leaves_the_background_flat(
@@ -75,6 +89,7 @@ def test_with_real_signal_the_default_trains_without_truth_and_leaves_the_backgr
     record, lines = read_record(outcome.folder / RESULT), dict(outcome.summary)
     assert share_in_the_peak(outcome.folder, collisions(signal_share=0, seed=1)) < 1.5
     assert lines["Carry z"] == "proxy (decorrelated)" and "Warning" not in lines and "Test AUC" not in lines
+    assert "bins, mass 100 to 115 and 135 to 160 (" in lines["Sideband sculpting"]
     assert (
         record.facts["sculpted"] is False and not record.facts["false_peak_risk"] and record.facts["replica_spread"] > 0
     )

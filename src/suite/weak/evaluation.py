@@ -65,8 +65,9 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     collapse = f"{collapsed} of {len(logits)} replicas give every event the same score"
     if method.guard and 2 * collapsed > len(logits):
         raise SuiteError(
-            f"Training found nothing in the features that follows the fractions: {collapse}. Check the fractions. "
-            "For a very faint signal, try method.sparsity=0."
+            f"Training found nothing in the features that follows the fractions: {collapse}. Check the fractions and "
+            "the features. If they are right, the penalty on the inputs has outweighed a faint signal: try "
+            "method.sparsity=0."
         )
     scores = logits.sigmoid()
     by_bin = predicted_fractions(scores.mean(dim=0), split.held_out, seen_logits.sigmoid().mean(dim=0), seen)

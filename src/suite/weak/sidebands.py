@@ -41,6 +41,12 @@ def poor_bins(events: BinnedEvents) -> Tensor:
     return poor
 
 
+def poor_ranges(events: BinnedEvents, edges: Tensor) -> list[list[float]]:
+    """The low and high edge of each stretch of signal-poor bins."""
+    changes = torch.nn.functional.pad(poor_bins(events), (1, 1)).diff()
+    return edges[changes].view(-1, 2).tolist()
+
+
 def has_peak(events: BinnedEvents) -> bool:
     """False for fractions that rise or fall evenly, which no trend in z can be told from."""
     known = events.fractions[events.occupied()]

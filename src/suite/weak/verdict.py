@@ -8,6 +8,7 @@ from suite.core.errors import SuiteError
 from suite.weak.checks import NOTABLE_SCULPTING, SidebandSculpting
 from suite.weak.data.base import Split
 from suite.weak.preparation import Preparation
+from suite.weak.sidebands import poor_ranges
 from suite.weak.survey import Survey
 from suite.weak.witness import WITNESS_SIGMAS
 
@@ -30,6 +31,7 @@ class Verdict:
         self.survey = survey
         self.names = split.feature_names
         self.z = split.z_name
+        self.sidebands = poor_ranges(split.training, split.edges)
         gaps = {f"{self.names[number]} being missing": (number, value) for number, value in survey.gap_carriers.items()}
         # Name -> the feature, and its dependence on z.
         self.carriers = {self.names[number]: (number, value) for number, value in survey.carriers.items()} | gaps
@@ -51,12 +53,16 @@ class Verdict:
             return self._unwitnessed(
                 f"the score sculpts the signal-poor bins: the features give {self.z} away{together}"
             )
+        # Signal-poor bins at one end may be too narrow to show a drift that the score follows over the whole range.
+        one_sided = not self.survey.peaked or len(self.sidebands) < 2
         absurd = (sculpted or self.carriers) and held_out.clearly_above(ABSURD_AUC)
-        if absurd or (sculpted and not self.survey.peaked and held_out.clearly_above(1)):
+        if absurd or (one_sided and held_out.clearly_above(1)):
             return (
                 "The score tells the bins apart better than their signal allows, with an implied AUC of "
-                f"{held_out.value:.2f}: it has learnt {self.z} itself."
+                f"{held_out.value:.2f}: it has learnt {self.z} itself, or the fractions are too small."
             )
+        if one_sided and self._unwitnessed_peak() and held_out.clearly_above(0.5):
+            return self._unwitnessed(f"the score tells the bins apart all the same, as a drift along {self.z} lets it")
         memorised = not held_out.clearly_above(0.5) and seen.clearly_above(held_out.value, held_out.error)
         if memorised and self._unwitnessed_peak():
             return self._unwitnessed("the networks tell the bins apart only on the events that they have memorised")
@@ -137,11 +143,12 @@ class Verdict:
         return "; ".join(f"{', '.join(names)} ({fate})" for fate, names in fates.items())
 
     def _sculpting(self, sculpting: SidebandSculpting | None) -> str:
+        where = f"{self.z} " + " and ".join(f"{low:g} to {high:g}" for low, high in self.sidebands)
         if sculpting is None:
-            return "not measured: the bins with almost no signal hold too few events, or one value of z"
+            return f"not measured: the signal-poor bins, {where}, hold too few events, or one value of z"
         figures = f"{sculpting.bits.median():.3f} bits, against a limit of {sculpting.limit:.3f}"
         if sculpting.found:
-            return f"SCULPTED: a cut on the score reshapes the background's {self.z} ({figures})"
+            return f"SCULPTED: a cut on the score reshapes the background in the signal-poor bins, {where} ({figures})"
         if sculpting.bits.median() > NOTABLE_SCULPTING:
-            return f"undecided: the signal-poor bins hold too few events to tell it from noise ({figures})"
-        return f"none seen in the signal-poor bins ({figures})"
+            return f"undecided: the signal-poor bins, {where}, hold too few events to tell it from noise ({figures})"
+        return f"none seen in the signal-poor bins, {where} ({figures})"
