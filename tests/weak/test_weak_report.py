@@ -205,6 +205,14 @@ def test_a_run_without_truth_is_reported_by_its_checks():
     assert section.in_terminal and section.tables[0].rows[0][2] == f"{record.metrics['test/implied_auc']:.3f}"
 
 
+def test_a_refused_run_is_called_failed_and_a_title_names_no_unset_key():
+    record = next(record for record in committed("real") if record.settings["method.name"] == "robust_wsc")
+    refused = changed(record, {"data.weight": None, "data.selection": "pt>1"}, status="failed", **NO_RESULT)
+    found = sections([changed(refused, {"data.weight": "w", "data.selection": None}), refused])
+    assert [section.title.split(", ")[-1] for section in found] == ["data.selection=pt>1)", "data.weight=w)"]
+    assert found[0].tables[0].rows[0][2:6] == ["failed"] * 4
+
+
 def test_robust_wsc_keeps_within_a_thousandth_of_fsc_at_every_signal_correlation():
     aucs = {(r.settings["method.name"], r.settings[SIGNAL]): r.metrics["test/auc"] for r in committed("robust-signal")}
     assert max(aucs["fsc", tenths / 10] - aucs["robust_wsc", tenths / 10] for tenths in range(10)) < 0.001

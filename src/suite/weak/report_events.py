@@ -83,6 +83,8 @@ def _truth_table(named: dict[str, Group]) -> Table:
 
 def _checks_table(named: dict[str, Group]) -> Table:
     def count(group: Group, fact: str) -> str:
+        if not group.finished:
+            return group.cell(fact)
         return f"{sum(bool(record.facts.get(fact)) for record in group.finished)} of {len(group.finished)}"
 
     rows = [
