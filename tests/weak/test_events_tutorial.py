@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,20 +15,30 @@ PAGE = (Path(__file__).parents[2] / "docs/events-tutorial.md").read_text(encodin
 FEATURES = re.search(r"data\.features=\[(.*?)\]", PAGE)[1].split(",")
 
 
-def follow(command, folder, *shorter):
+@pytest.fixture
+def follow(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return partial(_follow, command, capsys, tmp_path)
+
+
+def _follow(command, capsys, folder, *shorter):
     (folder / "yields.csv").write_text(re.search(r"```csv\n(.*?)```", PAGE, re.DOTALL)[1])
     printed = ""
     for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
         _, _, module, first, *rest = shlex.split(line)
-        words = [first, *rest, *shorter] if module == "suite.run" else [*folder.glob(first), *rest]
-        result = command(module, *words)
-        assert result.returncode == 0, result.stdout + result.stderr
-        printed += result.stdout
+        if module == "suite.run":
+            result = command(module, first, *rest, *shorter)
+            assert result.returncode == 0, result.stdout + result.stderr
+            printed += result.stdout
+        else:
+            # In this process, since a new one would spend its time on imports.
+            import_module(module).main([*map(str, folder.glob(first)), *rest])
+            printed += capsys.readouterr().out
     assert (folder / "higgs.onnx").stat().st_size > 0
     return pd.read_csv(folder / "collisions.csv"), printed
 
 
-def test_the_commands_run_on_files_of_the_skims_form(command, collisions, tmp_path):
+def test_the_commands_run_on_files_of_the_skims_form(follow, collisions, tmp_path):
     frame = collisions(2500).rename(columns={"mass": "Higgs_mass", "w": "Weight", "a": "Higgs_pt", "proxy": "Z2_mass"})
     rng = np.random.default_rng(0)
     frame = frame.assign(run=1, **{name: rng.normal(size=len(frame)) for name in FEATURES if name not in frame})
@@ -40,14 +52,14 @@ def test_the_commands_run_on_files_of_the_skims_form(command, collisions, tmp_pa
     for name, part in parts.items():
         with uproot.recreate(tmp_path / f"cms_h4l/{name}.root") as file:
             file["Events"] = {column: part[column].to_numpy() for column in part if column != "label"}
-    scored, printed = follow(command, tmp_path, "replicas=2", "trainer.max_epochs=2")
+    scored, printed = follow("replicas=2", "trainer.max_epochs=2")
     assert scored.Higgs_mass.tolist() == frame.Higgs_mass[:12].tolist() and scored.score.between(0, 1).all()
     assert "Z2_mass (decorrelated)" in printed and "Left out 3 repeats" in printed
 
 
 @pytest.mark.real_data
-def test_the_ninety_distinct_collisions_are_scored(command, real_data, tmp_path):
+def test_the_ninety_distinct_collisions_are_scored(follow, real_data, tmp_path):
     (tmp_path / "cms_h4l").symlink_to(real_data / "cms_h4l")
-    scored, printed = follow(command, tmp_path)
+    scored, printed = follow()
     assert len(scored) == 90 and "Left out 52 repeats" in printed and "led by Higgs_pt" in printed
     assert scored.outside.tolist() == (~scored.Higgs_mass.between(100, 180)).tolist()
