@@ -86,6 +86,28 @@ def test_trials_get_their_own_table_with_the_best_marked(report):
     assert "test accuracy" not in printed
 
 
+def test_users_folders_are_titled_by_name_and_never_share_a_table(report, tmp_path):
+    def run(method, root, size, **facts):
+        fields = {"config": {"data": {"root": root}}, "facts": {"data": "your images", **facts}, "fingerprint": method}
+        return make_record(method, data="images", changes={"data.size": size}, **fields)
+
+    printed = report([run("pca", "/home/ada/scans/", "auto"), run("fusion", "C:\\me\\faces", [9, 9], resolution="9x9")])
+    assert "your images, scans: test accuracy" in printed and "your images, faces: test accuracy" in printed
+    main([str(tmp_path / "out" / "results.csv"), "-o", str(tmp_path / "again")])
+    assert contents(tmp_path / "again") == contents(tmp_path / "out")
+    assert not any(b"/home/ada" in content for content in contents(tmp_path / "out").values())
+
+
+@pytest.mark.parametrize("name", ["results.csv", "report.md", "tables.tex", "index.html"])
+def test_a_report_replaces_an_earlier_report_and_no_other_file(report, tmp_path, name):
+    for _ in range(2):
+        report([make_record(status="failed")])
+    (tmp_path / "out" / name).write_text("first,second,distance")
+    with pytest.raises(SystemExit, match=f"{name} is no file of an earlier report"):
+        report([make_record(status="failed")])
+    assert (tmp_path / "out" / name).read_text() == "first,second,distance"
+
+
 def test_user_errors_are_one_line(report, tmp_path):
     with pytest.raises(SystemExit, match=r"^Error: .*absent does not exist.$"):
         main([str(tmp_path / "absent"), "-o", str(tmp_path / "out")])

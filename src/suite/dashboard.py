@@ -1,10 +1,9 @@
 """Publish a family's W&B dashboard: `python -m suite.dashboard FAMILY --entity ENTITY --project PROJECT`."""
 
 import argparse
-import sys
 from importlib.util import find_spec
 
-from suite.core.errors import SuiteError
+from suite.core.errors import SuiteError, exit_on_error
 from suite.core.report.families import family_module
 
 
@@ -14,15 +13,13 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--entity", required=True, help="the W&B user or team")
     parser.add_argument("--project", default="weak-label-suite", help="the W&B project (default: %(default)s)")
     arguments = parser.parse_args(argv)
-    try:
+    with exit_on_error():
         panels = family_module(arguments.family, "dashboard").PANELS
         if find_spec("wandb_workspaces") is None:
             raise SuiteError("The dashboard needs one more package: pip install wandb-workspaces")
         from suite.core.wandb_workspace import build_workspace, publish
 
         print(publish(build_workspace(arguments.family, panels, arguments.entity, arguments.project)))
-    except SuiteError as error:
-        sys.exit(f"Error: {error}")
 
 
 if __name__ == "__main__":

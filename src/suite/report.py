@@ -8,7 +8,7 @@ from suite.core.errors import exit_on_error
 from suite.core.report.documents import terminal_text
 from suite.core.report.families import family_module
 from suite.core.report.groups import preferred, split_by
-from suite.core.report.output import FIGURES, write_report
+from suite.core.report.output import FIGURES, refuse_other_files, write_report
 from suite.core.report.overview import overview
 from suite.core.report.results import load_copies
 from suite.core.report.trials import trials_section
@@ -29,6 +29,7 @@ def main(argv: list[str] | None = None) -> None:
 
 def _report(arguments: argparse.Namespace) -> None:
     runs = load_copies(arguments.inputs)
+    refuse_other_files(arguments.out, arguments.inputs)
     records = [preferred(copies) for copies in runs]
     results = [record for record in records if not record.is_trial]
     sections = [overview(runs)]

@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 from suite.core.errors import SuiteError
 from suite.core.files import write_text
 from suite.core.record import Record
+from suite.core.report.groups import split_by
 from suite.core.search import searched_keys
 
 
@@ -28,13 +29,15 @@ class BestTrial:
         return f"best of {self.trials} trials, {self.objective} {self.score:.4f}"
 
 
+def searches_of(records: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
+    """The trials of each data set and method."""
+    trials = (record for record in records if record.is_trial)
+    return split_by(trials, lambda record: (record.settings["data.name"], record.settings["method.name"]))
+
+
 def best_trials(records: Iterable[Record]) -> list[BestTrial]:
     """For each data set and method. A trial's score is its mean over folds, seeds and whatever else was swept."""
-    searches: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    for record in records:
-        if record.is_trial:
-            searches[record.settings["data.name"], record.settings["method.name"]].append(record)
-    if not searches:
+    if not (searches := searches_of(records)):
         raise SuiteError("These runs hold no trials. Make some with `python -m suite.run study=tune`.")
     return [_best(*names, trials) for names, trials in sorted(searches.items())]
 

@@ -26,6 +26,7 @@ from suite.verification.report_layout import (
     column_title,
     data_title,
     labeled_of,
+    users_folder,
     value_order,
     with_paper_rows,
 )
@@ -169,7 +170,7 @@ def _threshold_cost(group: Group) -> str:
 def _validation(groups: list[Group]) -> list[Table]:
     shown = ["method.name", LABELED, "data.fold", "budget"]
     tables = []
-    for data, members in split_by(groups, lambda group: group.settings["data.name"]).items():
+    for (data, _), members in split_by(groups, lambda g: (g.settings["data.name"], users_folder(g))).items():
         rows = []
         for method, runs in split_by(members, lambda group: group.settings["method.name"]).items():
             for group, label in zip(runs, distinguish(runs, shown), strict=True):

@@ -5,7 +5,16 @@ from statistics import fmean
 from suite.core.report.groups import MISSING, Group, split_by
 from suite.core.report.table import Table
 from suite.verification.report_figures import ACCURACY
-from suite.verification.report_layout import FUSION, LABELED, Block, Row, column_title, data_title, value_order
+from suite.verification.report_layout import (
+    FUSION,
+    LABELED,
+    Block,
+    Row,
+    column_title,
+    data_title,
+    users_folder,
+    value_order,
+)
 
 WITHOUT = "method.without"
 ABLATION_NOTE = (
@@ -38,7 +47,8 @@ def ablation_tables(groups: list[Group]) -> list[Table]:
     """From validation runs. Each difference is a mean over the folds and seeds that both variants have."""
     tables = []
     ours = [group for group in groups if group.settings["method.name"] == FUSION]
-    for (data, budget), members in split_by(ours, lambda g: (g.settings["data.name"], g.settings["budget"])).items():
+    tasks = split_by(ours, lambda group: (group.settings["data.name"], group.settings["budget"], users_folder(group)))
+    for (data, budget, _), members in tasks.items():
         variants = split_by(members, lambda group: group.settings.get(WITHOUT))
         if None not in variants or len(variants) == 1:
             continue

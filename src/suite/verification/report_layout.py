@@ -88,8 +88,10 @@ def blocks_of(groups: list[Group]) -> list[Block]:
             unread = contents.pop("")
             contents[min(contents)] += unread
         _join_other_resolutions(contents)
+        titles = [data_title(members[0]) for members in contents.values()]
         for fingerprint, members in sorted(contents.items()):
-            title = data_title(members[0]) + f", data {fingerprint[:6]}" * (len(contents) > 1)
+            title = data_title(members[0])
+            title += f", data {fingerprint[:6]}" * (titles.count(title) > 1)
             blocks.append(Block(data, str(members[0].settings["budget"]), title, members, _rows(members)))
     return blocks
 
@@ -98,7 +100,7 @@ def _join_other_resolutions(contents: dict[str, list[Group]]) -> None:
     """A method that states its own resolution joins the others' table, if there is but one of the same source."""
 
     def source(group: Group) -> list[Any]:
-        return [group.fact("variant"), group.fact("evaluation_pairs")]
+        return [group.fact("variant"), group.fact("evaluation_pairs"), group.fact("images"), users_folder(group)]
 
     def pixels(group: Group) -> list[Any]:
         return [group.settings.get("data.size"), group.settings.get("data.crop")]
@@ -118,8 +120,12 @@ def _join_other_resolutions(contents: dict[str, list[Group]]) -> None:
 
 def data_title(group: Group) -> str:
     data = str(group.settings["data.name"])
-    variant = group.fact("variant")
-    return str(DATA_TITLES.get(data) or group.fact("data", data)) + (f", {variant}" if variant else "")
+    detail = group.fact("variant") or users_folder(group)
+    return str(DATA_TITLES.get(data) or group.fact("data", data)) + (f", {detail}" if detail else "")
+
+
+def users_folder(group: Group) -> str:
+    return str(group.records[0].config.get("folder", ""))
 
 
 def labeled_of(group: Group) -> Labeled:

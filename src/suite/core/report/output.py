@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from suite.core.errors import SuiteError
 from suite.core.files import write_text
 from suite.core.plotting import save_figure
 from suite.core.record import Record
@@ -17,6 +18,21 @@ from suite.core.report.results_csv import write_results
 from suite.core.report.section import Section
 
 FIGURES = "figures"
+# How each of a report's files begins, in every version.
+OPENINGS = {
+    "results.csv": b"format,run,status,",
+    "report.md": b"# Results\n\n## Runs\n",
+    "tables.tex": b"% Needs \\usepackage",
+    "index.html": b"<title>Results</title>",
+}
+
+
+def refuse_other_files(folder: Path, inputs: Collection[Path]) -> None:
+    """A report's names are common ones. An input is safe, since the new results.csv holds all of its runs."""
+    for name, opening in OPENINGS.items():
+        path = folder / name
+        if path.is_file() and opening not in path.read_bytes()[:200] and not any(map(path.samefile, inputs)):
+            raise SuiteError(f"{path} is no file of an earlier report, and would be lost. Give -o another folder.")
 
 
 def write_report(records: list[Record], sections: list[Section], folder: Path) -> dict[str, Path]:

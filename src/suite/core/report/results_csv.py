@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from suite.core.errors import SuiteError
@@ -16,7 +16,7 @@ from suite.core.report.cells import decode, encode, is_number
 from suite.core.tables import find_layout, match_columns, read_chunks
 
 FORMAT = 1
-CONFIG_KEYS = ("experiment", "study", "trial", "column", "columns", "search", "objective")
+CONFIG_KEYS = ("experiment", "study", "trial", "column", "columns", "search", "objective", "folder")
 REQUIRED_SETTINGS = ("family", "data.name", "method.name", "budget", "seed")
 TEXTS = ("run", "status", "fingerprint", "method_source", "code")
 FIRST_COLUMNS = ("format", "run", "status", *REQUIRED_SETTINGS)
@@ -32,6 +32,8 @@ def portable(record: Record) -> Record:
         name: {key: _whole(value) for key, value in sorted(getattr(record, name).items())} for name in MAPPINGS
     }
     kept["config"] = {key: value for key, value in kept["config"].items() if key in CONFIG_KEYS}
+    if folder := _users_folder(record):
+        kept["config"] = dict(sorted((kept["config"] | {"folder": folder}).items()))
     if record.is_trial:
         kept["config"] = dict(sorted(({"objective": "val/auc", "search": {}} | kept["config"]).items()))
     if record.status not in ("finished", "unfinished", "failed"):
@@ -44,9 +46,7 @@ def portable(record: Record) -> Record:
         if not is_number(value):
             raise ValueError(f"{name} is {value!r}, which is not a number")
     kept["metrics"] = {name: float(value) for name, value in kept["metrics"].items()}
-    # A message can quote a file name that is not valid UTF-8.
-    error = record.error.encode(errors="backslashreplace").decode()
-    return replace(record, versions={}, seconds=float(record.seconds), error=error, **kept)
+    return replace(record, versions={}, seconds=float(record.seconds), error=_printable(record.error), **kept)
 
 
 def write_results(records: Iterable[Record], path: Path) -> None:
@@ -67,7 +67,8 @@ def read_results(path: Path) -> list[Record]:
     own = {name.casefold(): name for name in (*FIRST_COLUMNS, *LAST_COLUMNS)}
     columns = match_columns(filter(None, layout.columns), layout.columns, path)
     names, records = [own.get(column.casefold(), column) for column in columns], []
-    for chunk in read_chunks(layout, columns, text=columns):
+    # A spreadsheet may omit a row's empty last cells. A row that was cut off lacks `code`, and is refused for that.
+    for chunk in read_chunks(layout, columns, text=columns, whole_rows=False):
         for row, cells in zip(chunk.index, chunk.to_numpy().tolist(), strict=True):
             if layout.decimal == ",":
                 cells = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
@@ -76,6 +77,17 @@ def read_results(path: Path) -> list[Record]:
             except ValueError as error:
                 raise SuiteError(f"{path}, row {row}: {error}.") from error
     return records
+
+
+def _users_folder(record: Record) -> str:
+    """The last part of its path, which is all that tells a reader one set of a user's images from another."""
+    root = record.config.get("data", {}).get("root") if record.settings.get("data.name") == "images" else None
+    return _printable(PureWindowsPath(str(root or "")).name).removeprefix("..")
+
+
+def _printable(text: str) -> str:
+    """A file's name need not be valid UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _row(record: Record) -> dict[str, str]:
@@ -99,7 +111,7 @@ def _place(column: str) -> tuple[str, str]:
         return name, column
     name, colon, key = column.partition(":")
     if not colon or name not in MAPPINGS:
-        raise ValueError(f"a results.csv has no column '{column}'")
+        raise ValueError(f"a results.csv has no column '{column}'; delete it, or restore its name")
     return name, key
 
 

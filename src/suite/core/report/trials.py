@@ -2,25 +2,17 @@
 
 from suite.core.errors import SuiteError
 from suite.core.record import Record
-from suite.core.report.groups import (
-    LEGEND,
-    MISSING,
-    distinguish,
-    group_over_seeds,
-    setting_text,
-    split_by,
-    with_valid_settings,
-)
+from suite.core.report.groups import LEGEND, MISSING, distinguish, group_over_seeds, setting_text, with_valid_settings
 from suite.core.report.section import Section
 from suite.core.report.table import Strong, Table
 from suite.core.search import searched_keys
-from suite.core.tuned import best_trials
+from suite.core.tuned import best_trials, searches_of
 
 
 def trials_section(records: list[Record], in_terminal: bool) -> Section:
     if not (records := with_valid_settings(records)):
         return Section("Tuning", "No trial has valid settings.", in_terminal=in_terminal)
-    searches = split_by(records, lambda record: (record.settings["data.name"], record.settings["method.name"]))
+    searches = searches_of(records)
     text = f"{LEGEND} The best trial is the one that suite.tune takes. Folds are shown apart."
     return Section("Tuning", text, [_table(*names, trials) for names, trials in searches.items()], {}, in_terminal)
 
