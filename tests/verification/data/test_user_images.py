@@ -1,3 +1,4 @@
+import re
 import shutil
 from itertools import combinations, product
 
@@ -163,6 +164,27 @@ def test_images_that_the_layout_may_mislabel_are_pointed_out(root, load, write_p
     assert "imitating no identity's folder: 2 (nobody_forg/40-0.png, nobody_forg/40-1.png)" in lines
     assert "unsorted/ counts as one identity with 20 images" in lines
     assert "declares them: 1 (person 1/2020/forged/70-0.png)" in lines
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [("H-S-1-F-01.png", "*/*-F-*"), ("forgeries_1.png", "*/*forg*"), ("a/Fakes/1.png", "*/*/*Fake*")],
+)
+def test_forgeries_among_the_genuine_images_are_not_learnt_as_matches(root, load, write_people, name, pattern):
+    write_people(root, 6, 3)
+    for person, (own,) in enumerate(write_people(root, 6, 1, wobble=50, folder="loose")):
+        (path := root / f"person {person}" / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / own).rename(path)
+    with pytest.raises(SuiteError, match=re.escape(f'Declare them with "data.hard_negatives={pattern}"')):
+        load().fingerprint()
+    assert [len(load(hard_negatives=given).split.training.images) for given in (pattern, None)] == [18, 24]
+
+
+def test_surnames_are_not_taken_for_forgeries(root, load, write_people):
+    for own in write_people(root, 6, 3, "Laforge {}"):
+        for name in own:
+            (root / name).rename((root / name).with_stem(f"Laforge {(root / name).stem}"))
+    assert len(load().split.training.images) == 18
 
 
 @pytest.mark.parametrize(("folder", "pairs", "share"), [("person {}_forg", 180, None), ("all_forg", 360, 0.5)])

@@ -1,11 +1,15 @@
 """All that can be learnt about a user's data without decoding an image, so that mistakes show at once."""
 
+import re
 from pathlib import Path
 
 from suite.core.errors import SuiteError
 from suite.verification.data.user.labels import find_hard_negatives, folder_of
 from suite.verification.image_files import list_images
 from suite.verification.pair_table import PairTable, read_pair_table
+
+# As CEDAR and BHSig260 name them.
+LIKE_A_FORGERY = re.compile(r"forg|fake|[-_]f[-_](?=\d)", re.IGNORECASE)
 
 
 class UserFiles:
@@ -39,9 +43,29 @@ class UserFiles:
         if self.pairs is not None:
             self.imitated = {name: folder for name, folder in self.imitated.items() if folder in folders}
             self.strays = []
+        elif hard_negatives is None:
+            _refuse_undeclared_forgeries(self.genuine())
+
+    def genuine(self) -> list[str]:
+        """The files that their folder labels."""
+        return [name for name in self.names if folder_of(name) and name not in self.imitated]
 
     def _table(self, path: Path | None, labeled: bool) -> PairTable | None:
         if path is None:
             return None
         in_root = not path.exists() and (self.root / path).exists()
         return read_pair_table(self.root / path if in_root else path, [self.root], labeled, "data.root")
+
+
+def _refuse_undeclared_forgeries(names: list[str]) -> None:
+    """They would be learnt as matches. A word in all of an identity's names, or in only one's, may be a surname."""
+    marks = {name: LIKE_A_FORGERY.search(name, name.index("/")) for name in names}
+    with_plain = {folder_of(name) for name, mark in marks.items() if not mark}
+    forged = {folder_of(name): mark for name, mark in reversed(marks.items()) if mark and folder_of(name) in with_plain}
+    if len(forged) > 1:
+        mark = forged[min(forged, key=str)]
+        pattern = "*/" * mark.string.count("/", 0, mark.start()) + f"*{mark[0]}*"
+        raise SuiteError(
+            f"{len(forged)} identities' folders mix in images that are named like forgeries, such as {mark.string}. "
+            f'Declare them with "data.hard_negatives={pattern}", or add data.hard_negatives=null if they are genuine.'
+        )

@@ -1,12 +1,11 @@
 """Telling users what was found in their folder, and what their result does and does not show."""
 
-import re
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from suite.verification.data.user.files import UserFiles
+from suite.verification.data.user.files import LIKE_A_FORGERY, UserFiles
 from suite.verification.data.user.labels import Labels, folder_of
 from suite.verification.data.user.plan import Plan
 from suite.verification.data.user.sides import Sides
@@ -15,8 +14,6 @@ from suite.verification.images import Preprocessing
 
 # Times the median identity's images. A folder of unsorted images under another name looks like this.
 OUTSIZED = 10
-# As CEDAR and BHSig260 name them.
-LIKE_A_FORGERY = re.compile(r"forg|fake|[-_]f[-_]\d", re.IGNORECASE)
 
 
 def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> list[str]:
@@ -90,12 +87,11 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
 
 def _doubtful_folders(files: UserFiles) -> list[str]:
     """What a folder's layout labels as one identity, and probably should not."""
-    genuine = {name: folder for name in files.names if name not in files.imitated and (folder := folder_of(name))}
-    sizes, doubts = Counter(genuine.values()), []
+    sizes, doubts = Counter(map(folder_of, files.genuine())), []
     ((folder, most),) = sizes.most_common(1)
     if most >= OUTSIZED * np.median(list(sizes.values())):
         doubts.append(f"{folder}/ counts as one identity with {most:,} images; if they are unsorted, name it unlabeled")
-    if forged := [name for name in genuine if LIKE_A_FORGERY.search(name)]:
+    if forged := list(filter(LIKE_A_FORGERY.search, files.genuine())):
         doubts.append(
             f"named like forgeries, but taken as genuine unless data.hard_negatives declares them: {counted(forged)}"
         )
