@@ -6,7 +6,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from suite.core.build import build
-from suite.core.composition import packaged
+from suite.core.composition import compose_config, packaged
 from suite.core.data import DataSet
 
 
@@ -44,3 +44,7 @@ def test_a_studys_first_and_last_jobs_compose(configure, study):
 
 def test_sonof_takes_the_values_tuned_on_its_stand_in(configure):
     assert configure("experiment=sonof_vervat")["method"] == configure("experiment=bhsig_vervat")["method"]
+
+
+def test_infinity_is_kept_as_text_which_a_record_can_store():
+    assert compose_config("experiment=events", "data.bins=[-inf,120,inf]")["data"]["bins"] == ["-inf", 120, "inf"]

@@ -16,7 +16,7 @@ data:
   # With truth, null takes every other column of numbers.
   features: null
   # The column that is binned, and a number of equal bins or their edges. null takes the bins of data.fractions.
-  # An open outer edge is "-inf" or "inf".
+  # An open outer edge is -inf or inf.
   z: null
   bins: null
   weight: null

@@ -1,5 +1,6 @@
 """From Hydra's composed config to plain values, refusing the mistakes that Hydra passes in silence."""
 
+import math
 import re
 import sys
 from importlib.resources import files
@@ -40,7 +41,7 @@ def plain_config(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
             raise SuiteError(f"Nothing would read {key}.{suggest(key[1:], set(map(str, config)) - {key[1:]})}")
     try:
         apply_trial(config, fixed=[key.lstrip("+") for key in keys])
-        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        plain = _storable(OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
     except OmegaConfBaseException as error:
         raise SuiteError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
     for group in ("data", "method", "logger"):
@@ -82,6 +83,15 @@ def refuse_unapplied(config: DictConfig, choices: DictConfig) -> None:
     if unapplied:
         group = unapplied[0]
         raise SuiteError(f"{group}/{choices[group]}.yaml must start with the line `# @package _global_`.")
+
+
+def _storable(value: Any) -> Any:
+    """A run's record is JSON, which has no infinity, so `inf` becomes text."""
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _is_nested(config: DictConfig, group: str) -> bool:
