@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field, PositiveInt
@@ -17,6 +17,24 @@ from suite.verification.pretrained import PretrainedEncoder
 CACHED_VALUES = 1 << 22
 
 
+class ForgetfulPooling(torch.autograd.Function):
+    """2x2 max-pooling. PyTorch's own keeps its input for the backward pass, so no piece could reuse its memory."""
+
+    @staticmethod
+    def forward(context: Any, maps: Tensor) -> Tensor:
+        pooled, winners = functional.max_pool2d(maps, 2, return_indices=True)
+        context.save_for_backward(winners)
+        context.shape = maps.shape
+        return pooled
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        unread = torch.empty(context.shape, dtype=gradient.dtype, memory_format=torch.channels_last)
+        return torch.ops.aten.max_pool2d_with_indices_backward(
+            gradient, unread, 2, 2, 0, 1, False, *context.saved_tensors
+        )
+
+
 class Block(nn.Module):
     """3x3 convolution, max-pooling, batch norm, ReLU. Pooling first leaves the rest a quarter of the work."""
 
@@ -29,9 +47,12 @@ class Block(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         values = self.convolution.out_channels * len(maps) * maps.shape[2] * maps.shape[3]
-        pieces = maps.chunk(math.ceil(values / CACHED_VALUES)) if maps.is_cpu and values > CACHED_VALUES else [maps]
-        pooled = [functional.max_pool2d(self.convolution(piece), 2) for piece in pieces]
-        return self.norm(torch.cat(pooled) if len(pooled) > 1 else pooled[0]).relu_()
+        if maps.is_cpu and values > CACHED_VALUES:
+            pieces = maps.chunk(math.ceil(values / CACHED_VALUES))
+            pooled = torch.cat([ForgetfulPooling.apply(self.convolution(piece)) for piece in pieces])
+        else:
+            pooled = functional.max_pool2d(self.convolution(maps), 2)
+        return self.norm(pooled).relu_()
 
 
 class ConvEncoder(Portable):
