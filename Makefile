@@ -72,7 +72,11 @@ $(SWEEP) study=$@ budget=$(1) paths.runs=$(RUNS)/$@ $(ARGS) $(2)
 $(REPORT) $(RUNS)/$@ -o $(RUNS)/$@/report
 endef
 
-fusion_ablation: $(INSTALLED) ## Fusion without each of its parts, on a validation fold
+# These two parts change too little to judge on one fold.
+ON_ALL_FOLDS := method.without=null,contrastive,self_training data.fold=0,1,2,3,4
+
+fusion_ablation: $(INSTALLED) ## Fusion without each of its parts, on validation folds
+	$(SWEEP) study=$@ budget=$(BUDGET) paths.runs=$(RUNS)/$@ $(ON_ALL_FOLDS) $(ARGS)
 	$(call study,$(BUDGET))
 
 fusion_no_share: $(INSTALLED) ## Fusion with the fewest labels and no declared share of positives
