@@ -1,8 +1,8 @@
 """`python -m benchmarks [NAME ...]`: run the benchmarks, on a machine that is otherwise idle."""
 
 import argparse
-import importlib
 
+from benchmarks.timing import fresh_process, measure
 from suite.core import hardware
 
 TRAINING = ("vervat", "baselines", "simclr", "replicas", "ensembles", "operations")
@@ -17,6 +17,9 @@ if __name__ == "__main__":
     device = hardware.choose_device("auto", 1)
     print(hardware.describe_hardware(device) | {"bfloat16": hardware.has_bfloat16(device)})
     for name in names:
-        print(f"\n{name}")
-        for label, value in importlib.import_module(f"benchmarks.{name}").measure().items():
+        print(f"\n{name}", flush=True)
+        # A child's peak memory starts at its parent's, so no benchmark may leave its own behind.
+        with fresh_process() as process:
+            figures = process.submit(measure, name).result()
+        for label, value in figures.items():
             print(f"  {label:70} {value:10.4g}", flush=True)

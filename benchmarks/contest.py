@@ -2,13 +2,11 @@
 
 import importlib
 import logging
-import multiprocessing
 import resource
 import tempfile
 import time
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -16,7 +14,7 @@ import torch
 from lightning import Trainer
 
 from benchmarks import textbook
-from benchmarks.timing import gigabytes
+from benchmarks.timing import fresh_process, gigabytes
 from suite.core import hardware, training
 from suite.core.build import build
 from suite.core.composition import compose_config
@@ -30,9 +28,8 @@ Case = tuple[list[str], Sequence[int]]  # overrides, seeds
 def compare(cases: dict[str, Case], sides: Sequence[str] = ("textbook", "suite")) -> dict[str, float]:
     """The cases share each side's process, so its peak memory is given for the first alone."""
     figures: dict[str, float] = {}
-    context = multiprocessing.get_context("spawn")
     for side in sides:
-        with ProcessPoolExecutor(1, context) as process:
+        with fresh_process() as process:
             for number, (case, (overrides, seeds)) in enumerate(cases.items()):
                 runs = [process.submit(contest, side, [*overrides, f"seed={seed}"]).result() for seed in seeds]
                 seconds, accuracies, memory = zip(*runs, strict=True)

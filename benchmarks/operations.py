@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,6 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks import simclr
 from benchmarks.ensembles import table_overrides
 from suite.core import hardware, runner, training
 from suite.core.composition import compose_config
@@ -41,27 +43,30 @@ class OperationTimer(TorchDispatchMode):
         self.seconds[str(operation)] += time.perf_counter() - started
         return result
 
+    def seconds_in(self, parts: tuple[str, ...]) -> float:
+        return sum(taken for name, taken in self.seconds.items() if any(part in name for part in parts))
+
 
 def measure() -> dict[str, float]:
     device = hardware.choose_device("auto", 1)
     figures = {f"matrix rate, {dtype}: GFLOP/s": matrix_rate(device, dtype) for dtype in _number_formats(device)}
     with tempfile.TemporaryDirectory() as scratch:
-        table = [*table_overrides(Path(scratch)), "budget=quick"]
-        for case, overrides in (CASES | {"robust_wsc, table": table}).items():
-            settings = [*overrides, f"paths.runs='{scratch}/runs'", "overwrite=true"]
+        cases = CASES | {"robust_wsc, table": [*table_overrides(Path(scratch)), "budget=quick"]}
+        trainings = {case: partial(_run, scratch, overrides) for case, overrides in cases.items()}
+        for case, train in (trainings | {"fusion's network, lfw": partial(simclr.train, "suite", "lfw")}).items():
             timer, counter = OperationTimer(), FlopCounterMode(display=False)
             # The undisturbed run comes last, when everything is imported.
-            *_, whole = (training_seconds(settings, mode) for mode in (counter, timer, nullcontext()))
+            *_, whole = (training_seconds(train, mode) for mode in (counter, timer, nullcontext()))
             figures[f"{case}: GFLOP/s"] = counter.get_total_flops() / whole / 1e9
-            seconds = dict.fromkeys([*KINDS, "other operations"], 0.0)
-            for name, taken in timer.seconds.items():
-                seconds[_kind(name)] += taken
-            seconds["Python, autograd and Lightning"] = whole - timer.seconds.total()
+            seconds = {kind: timer.seconds_in(parts) for kind, parts in KINDS.items()}
+            # Timing a small operation costs as much as the operation, so those are not told from Python's share.
+            seconds["small operations, Python and Lightning"] = whole - sum(seconds.values())
             figures |= {f"{case}: {kind}, %": 100 * taken / whole for kind, taken in seconds.items()}
     return figures
 
 
-def training_seconds(overrides: list[str], mode: AbstractContextManager) -> float:
+def training_seconds(train: Callable[[], object], mode: AbstractContextManager) -> float:
+    """The time that `train` spends in the suite's fitting, which runs under `mode`."""
     fit, seconds = training.fit, []
 
     def observed(*arguments: object) -> None:
@@ -71,9 +76,7 @@ def training_seconds(overrides: list[str], mode: AbstractContextManager) -> floa
         seconds.append(time.perf_counter() - started)
 
     with patch.object(training, "fit", observed):
-        outcome = runner.run(compose_config(*overrides, "trainer.enable_progress_bar=false"))
-    if outcome.status != "finished":
-        raise RuntimeError(outcome.message)
+        train()
     return sum(seconds)
 
 
@@ -87,5 +90,8 @@ def _number_formats(device: torch.device) -> list[torch.dtype]:
     return [torch.float32, torch.bfloat16] if hardware.has_bfloat16(device) else [torch.float32]
 
 
-def _kind(operation: str) -> str:
-    return next((kind for kind, parts in KINDS.items() if any(part in operation for part in parts)), "other operations")
+def _run(folder: str, overrides: list[str]) -> None:
+    quiet = [f"paths.runs='{folder}/runs'", "overwrite=true", "trainer.enable_progress_bar=false"]
+    outcome = runner.run(compose_config(*overrides, *quiet))
+    if outcome.status != "finished":
+        raise RuntimeError(outcome.message)

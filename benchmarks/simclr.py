@@ -2,11 +2,9 @@
 
 import importlib
 import logging
-import multiprocessing
 import tempfile
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
@@ -15,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 
+from benchmarks.timing import fresh_process
 from suite.core import hardware, training
 from suite.core.build import build
 from suite.core.composition import compose_config
@@ -99,7 +98,7 @@ def measure() -> dict[str, float]:
     figures = {}
     for name in ("usps", "lfw"):
         for side in ("textbook", "suite"):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            with fresh_process() as process:
                 seconds, accuracy = process.submit(train, side, name).result()
             figures |= {f"{name}, {side}: seconds": seconds, f"{name}, {side}: accuracy": accuracy}
         figures[f"{name}: speed-up"] = figures[f"{name}, textbook: seconds"] / seconds

@@ -1,15 +1,26 @@
-"""Timing a command as a user types it, start-up included."""
+"""Measuring in processes of their own."""
 
+import importlib
+import multiprocessing
 import os
 import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 
+def fresh_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def measure(benchmark: str) -> dict[str, float]:
+    return importlib.import_module(f"benchmarks.{benchmark}").measure()
+
+
 def timed(folder: Path, *arguments: object, prints: str = "", fails: bool = False) -> tuple[float, float]:
-    """The seconds and peak gigabytes of `python ARGUMENTS`, which must end as expected."""
+    """The seconds and peak gigabytes of `python ARGUMENTS`, start-up included, which must end as expected."""
     started = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
