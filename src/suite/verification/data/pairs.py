@@ -73,9 +73,12 @@ class Split:
                 rows[own] = row
         new = rows < 0
         rows[new] = len(training.images) + torch.arange(int(new.sum()))
+        images = torch.cat([training.images, held_out.images[new]])
+        # Both splits then share these pixels, which can take a gigabyte.
+        training.images.data = images[: len(training.images)]
         return replace(
             training,
-            images=torch.cat([training.images, held_out.images[new]]),
+            images=images,
             labeled=torch.cat([training.labeled, rows[held_out.pairs]]),
             same=torch.cat([training.same, held_out.same]),
         )
