@@ -3,22 +3,19 @@
 import importlib
 import logging
 import resource
-import tempfile
 import time
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import fmean, stdev
 
 import torch
 from lightning import Trainer
 
-from benchmarks import textbook
+from benchmarks import suite_side, textbook
 from benchmarks.timing import fresh_process, gigabytes
-from suite.core import hardware, training
+from suite.core import hardware
 from suite.core.build import build
 from suite.core.composition import compose_config
-from suite.core.tracking import Tracker
 from suite.verification.fitted import Fitted
 from suite.verification.fitting import distances_of, threshold_of
 
@@ -65,10 +62,8 @@ def contest(side: str, overrides: list[str]) -> tuple[float, float, float]:
         hardware.keep_freed_memory()
         embedder = build("encoder", config["encoder"], image_shape=tuple(split.training.images.shape[1:]))
         precision = hardware.choose_precision("auto" if side == "suite" else "32-true", device)
-        with tempfile.TemporaryDirectory() as folder:
-            progress = training.Progress(config["seed"], Path(folder) / training.CHECKPOINT, Tracker())
-            method = build("method", config["method"], encoder=embedder, training_split=split.training.to(device))
-            training.fit(method, data, {"max_epochs": epochs, "precision": precision}, device, progress)
+        method = build("method", config["method"], encoder=embedder, training_split=split.training.to(device))
+        suite_side.fit(method, data, {"max_epochs": epochs, "precision": precision}, device, config["seed"])
     seconds = time.perf_counter() - started
 
     embedder.to(device)

@@ -17,10 +17,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks import simclr
+from benchmarks import simclr, suite_side
 from benchmarks.ensembles import table_overrides
-from suite.core import hardware, runner, training
-from suite.core.composition import compose_config
+from suite.core import hardware, training
 
 CASES = {
     "vervat, lfw": ["experiment=lfw_vervat", "trainer.max_epochs=2"],
@@ -52,7 +51,8 @@ def measure() -> dict[str, float]:
     figures = {f"matrix rate, {dtype}: GFLOP/s": matrix_rate(device, dtype) for dtype in _number_formats(device)}
     with tempfile.TemporaryDirectory() as scratch:
         cases = CASES | {"robust_wsc, table": [*table_overrides(Path(scratch)), "budget=quick"]}
-        trainings = {case: partial(_run, scratch, overrides) for case, overrides in cases.items()}
+        quiet = [f"paths.runs='{scratch}/runs'", "overwrite=true", "trainer.enable_progress_bar=false"]
+        trainings = {case: partial(suite_side.finished_run, *overrides, *quiet) for case, overrides in cases.items()}
         for case, train in (trainings | {"fusion's network, lfw": partial(simclr.train, "suite", "lfw")}).items():
             timer, counter = OperationTimer(), FlopCounterMode(display=False)
             # The undisturbed run comes last, when everything is imported.
@@ -88,10 +88,3 @@ def matrix_rate(device: torch.device, dtype: torch.dtype, side: int = 2048) -> f
 
 def _number_formats(device: torch.device) -> list[torch.dtype]:
     return [torch.float32, torch.bfloat16] if hardware.has_bfloat16(device) else [torch.float32]
-
-
-def _run(folder: str, overrides: list[str]) -> None:
-    quiet = [f"paths.runs='{folder}/runs'", "overwrite=true", "trainer.enable_progress_bar=false"]
-    outcome = runner.run(compose_config(*overrides, *quiet))
-    if outcome.status != "finished":
-        raise RuntimeError(outcome.message)

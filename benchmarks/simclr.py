@@ -2,10 +2,8 @@
 
 import importlib
 import logging
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
 import torch
 from lightning import LightningModule, Trainer
@@ -13,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 
+from benchmarks import suite_side
 from benchmarks.timing import fresh_process
-from suite.core import hardware, training
+from suite.core import hardware
 from suite.core.build import build
 from suite.core.composition import compose_config
 from suite.core.method import cosine_decay
-from suite.core.tracking import Tracker
 from suite.verification.data.pairs import as_pixels
 from suite.verification.fusion import contrastive
 from suite.verification.fusion.distortions import distort
@@ -82,9 +80,7 @@ def train(side: str, data_name: str) -> tuple[float, float]:
     else:
         hardware.keep_freed_memory()
         options = {"max_epochs": EPOCHS, "precision": hardware.choose_precision("auto", device)}
-        with tempfile.TemporaryDirectory() as folder:
-            progress = training.Progress(0, Path(folder) / training.CHECKPOINT, Tracker())
-            training.fit(contrastive.ContrastiveTraining(network), twins, options, device, progress)
+        suite_side.fit(contrastive.ContrastiveTraining(network), twins, options, device, seed=0)
         layers = network.layers
     seconds = time.perf_counter() - started
 

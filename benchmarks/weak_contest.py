@@ -5,12 +5,10 @@ bar, while the replicas go through the suite's own training, checkpoints include
 """
 
 import logging
-import tempfile
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,11 +16,11 @@ from lightning import Trainer
 from lightning.fabric.plugins.environments import LightningEnvironment
 from torch import Tensor
 
+from benchmarks import suite_side
 from benchmarks.textbook_weak import METHODS, Task
-from suite.core import hardware, training
+from suite.core import hardware
 from suite.core.build import build
 from suite.core.composition import compose_config
-from suite.core.tracking import Tracker
 from suite.weak.data.base import Feed
 from suite.weak.metrics import Roc
 from suite.weak.pipeline import new_classifier
@@ -113,18 +111,16 @@ def _plain_fit(task: Task, seed: int) -> Trace:
 def _replica_fit(task: Task) -> Trace:
     config, events = task.config, task.training.to(torch.device("cpu"))
     torch.manual_seed(config["seed"])
-    with tempfile.TemporaryDirectory() as folder:
-        watch = Stopwatch(task)
-        method = build(
-            "method",
-            config["method"],
-            classifier=new_classifier(config, [f"x{n}" for n in range(events.features.shape[1])], events.features),
-            events=events.without_labels(),
-            bin_centres=task.bin_centres.cpu(),
-            z_dependence=task.z_dependence.cpu(),
-            monitor=lambda classifier: watch.lap(classifier.logits),
-        )
-        progress = training.Progress(config["seed"], Path(folder) / training.CHECKPOINT, Tracker())
-        feed = Feed(events, task.batch_events, task.fewest_steps)
-        training.fit(method, feed, config["trainer"], task.bin_centres.device, progress)
+    watch = Stopwatch(task)
+    method = build(
+        "method",
+        config["method"],
+        classifier=new_classifier(config, [f"x{n}" for n in range(events.features.shape[1])], events.features),
+        events=events.without_labels(),
+        bin_centres=task.bin_centres.cpu(),
+        z_dependence=task.z_dependence.cpu(),
+        monitor=lambda classifier: watch.lap(classifier.logits),
+    )
+    feed = Feed(events, task.batch_events, task.fewest_steps)
+    suite_side.fit(method, feed, config["trainer"], task.bin_centres.device, config["seed"])
     return watch.trace()

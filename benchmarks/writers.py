@@ -14,8 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import suite
-from suite.core import runner
-from suite.core.composition import compose_config
+from benchmarks.suite_side import finished_run
 from suite.core.record import RESULT, read_record
 
 TRAINING_WRITERS, LABELED_WRITERS, LABELED_PAIRS, UNSEEN_PAIRS = 125, 10, 80, 4000
@@ -46,10 +45,8 @@ def measure(seed: int = 0, layouts: Sequence[str] = LAYOUTS, overrides: Sequence
             else:
                 lay_out(root, training, 0)
                 settings.append(f"data.pairs='{write_table(root, table)}'")
-            outcome = runner.run(compose_config("experiment=images", *settings))
-            if outcome.status != "finished":
-                raise RuntimeError(outcome.message)
-            reported, model = read_record(Path(outcome.folder, RESULT)).metrics, suite.load(outcome.folder)
+            run = finished_run("experiment=images", *settings)
+            reported, model = read_record(run / RESULT).metrics, suite.load(run)
         for name in ("accuracy", "accuracy_low", "accuracy_high"):
             figures[f"{layout}: reported {name}"] = reported[f"test/{name}"]
         figures[f"{layout}: accuracy on unseen writers"] = np.mean(model.compare(first, second).same.numpy() == same)
