@@ -7,6 +7,7 @@ from safetensors.torch import save_file
 
 import suite
 from suite.core.errors import SuiteError
+from suite.core.report.results_csv import portable, write_results
 from suite.verification.pretrained import PretrainedSource
 
 transformers = pytest.importorskip("transformers")
@@ -67,3 +68,20 @@ def test_a_saved_model_can_name_nothing_that_downloads(tmp_path, name, values, m
     save_file({}, tmp_path / "model.safetensors", {"suite": json.dumps({"format": 1, "module": module})})
     with pytest.raises(SuiteError, match=message):
         suite.load(tmp_path)
+
+
+def test_a_folder_counts_by_its_weights_and_its_path_is_in_no_result(train, attempt, no_figures, tmp_path):
+    run = [*RUN, "method=pca", "encoder.size=16"]
+    network = write_model(tmp_path / "private/tiny")
+    folder, record = train(*run, f"encoder.model='{tmp_path}/private/tiny'")
+    write_results([portable(record)], tmp_path / "results.csv")
+    assert "private" not in (tmp_path / "results.csv").read_text() + str(record.settings) + str(record.facts)
+    assert b"private" not in (folder / "model.safetensors").read_bytes()
+
+    moved = shutil.move(tmp_path / "private", tmp_path / "moved") / "tiny"
+    assert attempt(*run, f"encoder.model='{moved}'").status == "skipped"
+    train(*run, f"encoder.model='{moved}'", "overwrite=true")
+    network.layernorm.weight.data.uniform_()
+    network.save_pretrained(moved)
+    other, retrained = train(*run, f"encoder.model='{moved}'")
+    assert other != folder and retrained.metrics != record.metrics

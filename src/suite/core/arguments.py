@@ -7,13 +7,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import OverrideParseException
 
+from suite.conf.keys import EXPRESSION_KEYS, TEXT_KEYS, TEXT_LIST_KEYS
 from suite.core.errors import SuiteError
-
-# Keys whose value is a user's own text, and those that also take a list of such.
-TEXT_KEYS = re.compile(
-    r"(paths\.\w+|encoder\.model|data\.(root|(test_|hard_)?pairs|fractions|selection|z|weight|label|tree))="
-)
-TEXT_LIST_KEYS = re.compile(r"data\.((signal_|background_)?files|hard_negatives)=")
 
 
 def for_hydra(arguments: list[str]) -> list[str]:
@@ -26,17 +21,17 @@ def for_hydra(arguments: list[str]) -> list[str]:
 
 def _quoted_text(argument: str, is_sweep: bool) -> str:
     """Hydra's grammar has no accents, brackets or ~ outside quotes, and reads 2024 as a number and [old] as a list."""
-    if not (TEXT_KEYS.match(argument) or TEXT_LIST_KEYS.match(argument)):
+    key, equals, value = argument.partition("=")
+    if not equals or not (key.startswith("paths.") or key in (*TEXT_KEYS, *TEXT_LIST_KEYS)):
         return argument
-    key, _, value = argument.partition("=")
-    if is_sweep and key != "data.selection" and re.fullmatch(r"[^,'\"\[\]()]+(,[^,'\"\[\]()]+)+", value):
+    if is_sweep and key not in EXPRESSION_KEYS and re.fullmatch(r"[^,'\"\[\]()]+(,[^,'\"\[\]()]+)+", value):
         return f"{key}={','.join(_quoted_text(f'{key}={one}', False).partition('=')[2] for one in value.split(','))}"
     try:
         (override,) = OverridesParser.create().parse_overrides([argument])
         if override.is_sweep_override():
-            understood = is_sweep and not argument.startswith("data.selection=")
+            understood = is_sweep and key not in EXPRESSION_KEYS
         else:
-            understood = bool(TEXT_LIST_KEYS.match(argument)) or isinstance(override.value(), str | None)
+            understood = key in TEXT_LIST_KEYS or isinstance(override.value(), str | None)
     except OverrideParseException:
         understood = False
     return argument if understood else f"{key}={QuotedString(value, Quote.single).with_quotes()}"

@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
+from suite.core.class_names import current_name
 from suite.core.errors import SettingError, SuiteError, explain, suggest
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -23,7 +24,7 @@ def target_class(key: str, section: Mapping[str, Any]) -> type:
     if "_target_" not in section:
         raise SuiteError(f"The {key} config has no `_target_` that names its class.")
     try:
-        return get_class(section["_target_"])
+        return get_class(current_name(str(section["_target_"])))
     except (ImportError, ValueError) as error:
         cause = explain(error.__cause__ or error)
         raise SuiteError(f"Cannot import {key}._target_={section['_target_']}: {cause}") from error
@@ -68,3 +69,9 @@ def _annotations(target: type) -> dict[str, Any]:
         if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
             break
     return found
+
+
+def default_of(target: type, name: str) -> Any:
+    """The default of a constructor's parameter, which may be a base class's."""
+    signatures = (inspect.signature(vars(base)["__init__"]) for base in target.__mro__ if "__init__" in vars(base))
+    return next(signature.parameters[name].default for signature in signatures if name in signature.parameters)

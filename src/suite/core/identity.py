@@ -4,14 +4,16 @@ import hashlib
 import inspect
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import suite
+from suite.conf.keys import RESULT_KEYS
+from suite.core.build import default_of, target_class
+from suite.core.class_names import stored_name
 
-RESULT_KEYS = ("family", "budget", "seed", "replicas", "data", "method", "encoder", "trainer")
 # These change where a run happens or what it prints, and not what it learns.
 COSMETIC_KEYS = (
     "trainer.accelerator",
@@ -33,22 +35,38 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def settings_of(config: Mapping[str, Any], path_arguments: Collection[str]) -> dict[str, Any]:
-    """The values that affect a result. The data's fingerprint stands in for its `path_arguments`."""
-    ignored = {*COSMETIC_KEYS, *(f"data.{name}" for name in path_arguments)}
-    flat = flatten({key: config[key] for key in RESULT_KEYS if key in config})
-    return {key: _canonical(value) for key, value in sorted(flat.items()) if key not in ignored}
+def settings_of(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that affect a result."""
+    flat = flatten({key: _identifying(key, config[key]) for key in RESULT_KEYS if key in config})
+    return {key: _canonical(value) for key, value in sorted(flat.items()) if key not in COSMETIC_KEYS}
+
+
+def _identifying(key: str, section: Any) -> Any:
+    """A section's class may declare three things about its arguments.
+
+    `path_arguments` say where files lie, and the data's fingerprint stands in for them. `later_arguments` were added
+    after a release, and count only away from their defaults, so that earlier runs keep their names. `by_content` maps
+    an argument to a function that gives what stands for its value.
+    """
+    if not isinstance(section, Mapping) or "_target_" not in section:
+        return section
+    target = target_class(key, section)
+    unused = [name for name in getattr(target, "later_arguments", ()) if section.get(name) == default_of(target, name)]
+    ignored = {*getattr(target, "path_arguments", ()), *unused}
+    stand_ins = {"_target_": stored_name, **getattr(target, "by_content", {})}
+    kept = {name: value for name, value in section.items() if name not in ignored}
+    return kept | {name: stand_in(kept[name]) for name, stand_in in stand_ins.items() if name in kept}
 
 
 def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def source_digest(target: type) -> str:
-    """Of the file that defines `target`, and of the package that it may name as its `parts`."""
-    parts = getattr(target, "parts", None)
-    further = sorted(Path(inspect.getfile(parts)).parent.glob("*.py")) if inspect.ismodule(parts) else []
-    return _files_digest([Path(inspect.getfile(target)), *further])
+def revision_of(method: type) -> str:
+    """A packaged method declares one, and raises it when its numbers change. Any other counts by its file's text."""
+    if method.__module__.startswith("suite."):
+        return vars(method)["revision"]
+    return _files_digest([Path(inspect.getfile(method))])
 
 
 @cache

@@ -22,7 +22,7 @@ class Record:
     config: dict[str, Any]  # the whole resolved config
     settings: dict[str, Any]  # the values that affect the result, under dotted keys
     fingerprint: str  # hash of the data's content; empty if the data could not be read
-    method_source: str  # hash of the method's source file
+    method_source: str  # the method's revision, or a hash of its source file
     code: str  # the package's version and a hash of its source
     metrics: dict[str, float] = field(default_factory=dict)
     unavailable: dict[str, str] = field(default_factory=dict)  # metric -> why it has no value

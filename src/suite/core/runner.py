@@ -36,8 +36,8 @@ TRACEBACK = "traceback.txt"
 
 def run(config: dict[str, Any], sweep_dir: Path | None = None) -> Outcome:
     """`config` is resolved and plain. The jobs of one sweep share out the GPUs through `sweep_dir`."""
-    settings = identity.settings_of(config, getattr(target_class("data", config["data"]), "path_arguments", ()))
-    source = identity.source_digest(target_class("method", config["method"]))
+    settings = identity.settings_of(config)
+    source = identity.revision_of(target_class("method", config["method"]))
     record = Record(identity.digest(settings), "unfinished", config, settings, "", source, identity.code_version())
     # A run's name needs its data. Until that is read, a failure has a folder named by the settings alone.
     unnamed = _folder(record, f"{record.run}-no-data")

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
 
+from suite.core.class_names import current_name, stored_name
 from suite.core.errors import SuiteError
 from suite.core.files import atomic
 from suite.core.record import require_format
@@ -58,14 +59,14 @@ def load_model(folder: Path) -> Portable:
 def _blueprint(module: Portable) -> dict[str, Any]:
     parts = {name: value for name, value in module.arguments.items() if isinstance(value, Portable)}
     return {
-        "class": f"{type(module).__module__}:{type(module).__qualname__}",
+        "class": stored_name(f"{type(module).__module__}:{type(module).__qualname__}"),
         "values": {name: value for name, value in module.arguments.items() if name not in parts},
         "parts": {name: _blueprint(part) for name, part in parts.items()},
     }
 
 
 def _rebuild(blueprint: dict[str, Any], folder: Path) -> Portable:
-    name = blueprint["class"]
+    name = current_name(blueprint["class"])
     try:
         target = pkgutil.resolve_name(name) if _may_import(name, folder) else None
     except (ImportError, AttributeError) as error:

@@ -6,8 +6,8 @@ import wandb
 import wandb_workspaces.reports.v2 as reports
 import wandb_workspaces.workspaces as workspaces
 
+from suite.conf.keys import RESULT_KEYS
 from suite.core.errors import SuiteError
-from suite.core.identity import RESULT_KEYS
 from suite.core.report.panels import Dashboard, Panel
 from suite.core.wandb_run import logged_in
 

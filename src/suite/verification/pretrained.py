@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import re
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import torch
 from pydantic import Field, PositiveInt
@@ -19,6 +20,7 @@ from suite.core.saved_model import Portable
 # These are built from their config alone. Some others fetch a backbone that the config names, and a saved model
 # must not be able to start a download.
 ARCHITECTURES = ("beit", "convnext", "convnextv2", "deit", "dinov2", "dinov2_with_registers", "resnet", "swin", "vit")
+HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 CPU_IMAGES_A_PASS, GPU_IMAGES_A_PASS = 8, 128
 MOST_REMEMBERED_VALUES = 1 << 26
@@ -112,8 +114,23 @@ class OnFeatures(Portable):
         return self.embedder(self.encoder.features(images)[:, :, None, None])
 
 
+def public_name(model: object) -> str:
+    """A folder counts by its weights and configs, wherever it lies. A name on the hub stands for its own."""
+    folder = Path(str(model)).expanduser()
+    if not folder.is_dir():
+        # A path that leads nowhere is recorded with its failed run.
+        return str(model) if HUB_NAME.fullmatch(str(model)) else folder.name
+    hashes = []
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*config.json")]):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return f"weights-{hashlib.sha256(' '.join(hashes).encode()).hexdigest()[:12]}"
+
+
 class PretrainedSource:
     """`encoder=pretrained`. Only this class downloads, and it is not `Portable`, so no saved model can name it."""
+
+    by_content: ClassVar = {"model": public_name}
 
     def __init__(
         self,
@@ -132,13 +149,13 @@ class PretrainedSource:
     def load(self) -> PretrainedEncoder:
         # Whether or not the backbone is at hand already, the head gets the same random numbers.
         with torch.random.fork_rng([]):
-            backbone = _fetch(self.model, self.size)
+            backbone = _fetch(self.model, self.size, public_name(self.model))
         return PretrainedEncoder(backbone, *self.head)
 
 
 @lru_cache(maxsize=1)
-def _fetch(model: str, size: int) -> Backbone:
-    """Cached, so that a run's folds share the remembered features."""
+def _fetch(model: str, size: int, content: str) -> Backbone:
+    """Cached, so that a run's folds share the remembered features. `content` tells an edited folder apart."""
     library = _transformers()
     try:
         if not (declared := library.PreTrainedConfig.get_config_dict(model)[0]):
@@ -151,7 +168,11 @@ def _fetch(model: str, size: int) -> Backbone:
     except (OSError, ValueError) as error:
         raise SuiteError(f"Cannot load encoder.model={model}: {str(error).splitlines()[0]}") from error
     given = json.loads(Path(scaling).read_bytes()) if scaling else {}
-    settings = {key: value for key, value in json.loads(network.config.to_json_string()).items() if "label" not in key}
+    settings = {
+        key: value
+        for key, value in json.loads(network.config.to_json_string()).items()
+        if "label" not in key and key != "_name_or_path"
+    }
     try:
         backbone = Backbone(settings, size, *(given.get(key) or usual for key, usual in IMAGENET.items()))
     except ValueError as error:

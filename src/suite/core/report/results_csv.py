@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from suite.conf.keys import FOLDER_KEYS, REPORTED_KEYS, RESULT_KEYS
 from suite.core.errors import SuiteError
 from suite.core.files import write_text
-from suite.core.identity import RESULT_KEYS
 from suite.core.record import Record, require_format
 from suite.core.report.cells import decode, encode, is_number
 from suite.core.tables import find_layout, match_columns, read_chunks
 
 FORMAT = 1
-CONFIG_KEYS = ("experiment", "study", "trial", "column", "columns", "search", "objective", "folder")
+CONFIG_KEYS = ("experiment", "study", "trial", "search", "objective", "folder", *REPORTED_KEYS)
 REQUIRED_SETTINGS = ("family", "data.name", "method.name", "budget", "seed")
 TEXTS = ("run", "status", "fingerprint", "method_source", "code")
 FIRST_COLUMNS = ("format", "run", "status", *REQUIRED_SETTINGS)
@@ -81,7 +81,7 @@ def read_results(path: Path) -> list[Record]:
 
 def _users_folder(record: Record) -> str:
     """The last part of its path, which is all that tells a reader one set of a user's images from another."""
-    root = record.config.get("data", {}).get("root") if record.settings.get("data.name") == "images" else None
+    root = record.config.get("data", {}).get(FOLDER_KEYS.get(record.settings.get("data.name")))
     return _printable(PureWindowsPath(str(root or "")).name).removeprefix("..")
 
 

@@ -10,14 +10,11 @@ from filelock import FileLock
 from torch import Tensor
 
 from suite.core.errors import SuiteError
-from suite.core.identity import digest, source_digest
+from suite.core.identity import digest
 from suite.core.saved_model import MODEL, Portable, load_model, save_model
 from suite.verification.data.pairs import as_pixels
-from suite.verification.encoders import ConvEncoder
 from suite.verification.fitted import Train
 from suite.verification.fusion.contrastive import ContrastiveTraining, DistortedTwins
-from suite.verification.fusion.descriptors import describe
-from suite.verification.fusion.distortions import distort
 from suite.verification.fusion.embedding import Spaces
 from suite.verification.fusion.fisher import SKETCH_DIM, FisherVectors
 from suite.verification.fusion.network import DIM, SmallNetwork
@@ -101,8 +98,7 @@ def learn(images: Tensor, rows: Tensor, mirror: bool, whiten: bool, train: Train
 
 def kept(cache: Path, key: list[Any], make: Callable[[], LabelFree]) -> tuple[LabelFree, bool]:
     """The work for `key`, and whether another run had done it."""
-    sources: list[Any] = [LabelFree, distort, FisherVectors, describe, SmallNetwork, ConvEncoder, ContrastiveTraining]
-    folder = cache / f"fusion-{digest([key, *map(source_digest, sources)])}"
+    folder = cache / f"fusion-{digest(key)}"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / f".{folder.name}.lock"):
         if not (folder / MODEL).exists():

@@ -12,6 +12,8 @@ from suite.verification.methods.base import TwoPhaseMethod
 
 
 class AutoencoderSiamese(TwoPhaseMethod):
+    revision = "417e7c6d138c"
+
     def __init__(self, margin: PositiveFloat = 1.0, **shared: Any) -> None:
         super().__init__(**shared)
         self.margin = margin

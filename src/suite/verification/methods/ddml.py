@@ -11,6 +11,8 @@ from suite.verification.methods.base import NetworkMethod
 
 
 class Ddml(NetworkMethod):
+    revision = "1b1ca20fc18f"
+
     def __init__(self, tau: PositiveFloat, sharpness: PositiveFloat, **shared: Any) -> None:
         super().__init__(**shared)
         self.tau = tau

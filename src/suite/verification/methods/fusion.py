@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from suite.core.errors import SuiteError
 from suite.core.identity import COSMETIC_KEYS
-from suite.verification import fusion
 from suite.verification.data.pairs import TrainingSplit
 from suite.verification.fitted import CrossFittedMethod, Fitted, Train
 from suite.verification.fusion import label_free
@@ -27,7 +26,7 @@ Part = Literal["local_whitening", "fisher", "contrastive", "diffusion", "adapted
 
 
 class Fusion(CrossFittedMethod):
-    parts = fusion  # an edit to any of them makes a new run
+    revision = "1c0472a1619a"
 
     def __init__(
         self,
@@ -84,7 +83,7 @@ class Fusion(CrossFittedMethod):
         mirror, whiten, network = split.traits.mirror, self.without != "local_whitening", self.without != "contrastive"
         work, reused = label_free.kept(
             self.cache,
-            [content, mirror, whiten, network and self.schedule, self.seed, device.type],
+            [self.revision, content, mirror, whiten, network and self.schedule, self.seed, device.type],
             lambda: label_free.learn(images, rows, mirror, whiten, train if network else None, self.seed),
         )
         return work.to(device).eval(), rows[: work.images], reused

@@ -15,6 +15,7 @@ MOST_IMAGES = 10_000
 
 
 class Pca(Portable):
+    revision = "05685fb92015"
     mean: Tensor
     projection: Tensor
 

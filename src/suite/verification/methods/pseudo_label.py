@@ -14,6 +14,7 @@ from suite.verification.verifier import score_pairs
 
 
 class PseudoLabel(TwoPhaseMethod):
+    revision = "82fd08a91bb4"
     uses_pairing = True
 
     def __init__(

@@ -12,6 +12,8 @@ from suite.verification.methods.base import NetworkMethod
 
 
 class Seven(NetworkMethod):
+    revision = "8c4ac00c9d44"
+
     def __init__(self, alpha: NonNegativeFloat, **shared: Any) -> None:
         super().__init__(**shared)
         self.alpha = alpha

@@ -11,6 +11,8 @@ from suite.verification.methods.base import NetworkMethod
 
 
 class Siamese(NetworkMethod):
+    revision = "0cd323085cb4"
+
     def __init__(self, margin: PositiveFloat = 1.0, **shared: Any) -> None:
         super().__init__(**shared)
         self.margin = margin

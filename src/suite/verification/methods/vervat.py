@@ -13,6 +13,8 @@ from suite.verification.vat import clean_pass, vat_loss
 
 
 class VerVat(NetworkMethod):
+    revision = "5b3d486e7e35"
+
     def __init__(
         self,
         alpha: Share,

@@ -20,6 +20,8 @@ from suite.weak.methods.wsc import Wsc
 
 
 class AdversarialWsc(Wsc):
+    revision = "7076a113617c"
+
     def __init__(
         self,
         events: BinnedEvents,

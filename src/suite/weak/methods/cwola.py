@@ -16,6 +16,8 @@ from suite.weak.methods.base import ReplicaMethod
 
 
 class Cwola(ReplicaMethod):
+    revision = "b14ad161752a"
+
     def __init__(self, rich_share: OpenShare = 0.3, **shared: Any) -> None:
         super().__init__(**shared)
         self.rich_share = rich_share

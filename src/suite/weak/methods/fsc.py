@@ -12,6 +12,7 @@ from suite.weak.methods.base import ReplicaMethod
 
 
 class Fsc(ReplicaMethod):
+    revision = "e0cd9085e51c"
     uses_labels = True
 
     def epochs(self, events: LabeledEvents, batch_events: BatchEvents) -> Epochs:

@@ -27,6 +27,7 @@ TILT_START, SELF_TRAINING_START = 0.1, 0.5
 
 
 class RobustWsc(ReplicaMethod):
+    revision = "7f7ca8dcf591"
     shifts: Tensor  # [replicas, bins]
     noise: Tensor  # [inputs]
 

@@ -12,6 +12,8 @@ from suite.weak.methods.base import ReplicaMethod
 
 
 class Wsc(ReplicaMethod):
+    revision = "924a2a635abe"
+
     def __init__(self, shuffle_bins: bool = True, **shared: Any) -> None:
         super().__init__(**shared)
         self.shuffle_bins = shuffle_bins

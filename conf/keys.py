@@ -1,0 +1,17 @@
+"""What the command line and the reports must know about the families' keys."""
+
+# The sections and keys that affect a result.
+RESULT_KEYS = ("family", "budget", "seed", "replicas", "data", "method", "encoder", "trainer")
+# Keys whose value is a user's own text, and those that also take a list of such.
+TEXT_KEYS = (
+    "encoder.model",
+    *(f"data.{key}" for key in ("root", "pairs", "test_pairs", "hard_pairs")),
+    *(f"data.{key}" for key in ("fractions", "selection", "z", "weight", "label", "tree")),
+)
+TEXT_LIST_KEYS = ("data.files", "data.signal_files", "data.background_files", "data.hard_negatives")
+# Text whose commas never start a sweep.
+EXPRESSION_KEYS = ("data.selection",)
+# Data set -> its key for a user's folder, whose last part titles the data in a report.
+FOLDER_KEYS = {"images": "root"}
+# Keys outside the settings that results.csv keeps.
+REPORTED_KEYS = ("column", "columns")
