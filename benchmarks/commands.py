@@ -8,7 +8,7 @@ from statistics import median
 from benchmarks.images import write_photos
 from benchmarks.timing import timed
 from suite.core.build import build
-from suite.core.composition import compose_config
+from suite.core.cli.composition import compose_config
 
 RUN = ["-m", "suite.run"]
 

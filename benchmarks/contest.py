@@ -15,9 +15,9 @@ from benchmarks import suite_side, textbook
 from benchmarks.timing import fresh_process, gigabytes
 from suite.core import hardware
 from suite.core.build import build
-from suite.core.composition import compose_config
-from suite.verification.fitted import Fitted
-from suite.verification.fitting import distances_of, threshold_of
+from suite.core.cli.composition import compose_config
+from suite.verification.evaluation.distances import distances_of, threshold_of
+from suite.verification.methods.cross_validated import Fitted
 
 Case = tuple[list[str], Sequence[int]]  # overrides, seeds
 

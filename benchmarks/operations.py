@@ -19,7 +19,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import simclr, suite_side
 from benchmarks.ensembles import table_overrides
-from suite.core import hardware, training
+from suite.core import hardware
+from suite.core.runs import training
 
 CASES = {
     "vervat, lfw": ["experiment=lfw_vervat", "trainer.max_epochs=2"],

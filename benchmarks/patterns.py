@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import zoom
 
-from suite.core.prepared import Arrays, Source
+from suite.core.io.prepared import Arrays, RawData
 from suite.verification.data.base import PairData
-from suite.verification.images import Preprocessing
+from suite.verification.io.decoding import Preprocessing
 
 IDENTITIES, IMAGES_AN_IDENTITY = 200, 8
 OVERRIDES = ["data=digits", "data._target_=benchmarks.patterns.Patterns", "encoder.channels=[24,48,96]"]
@@ -17,8 +17,8 @@ class Patterns(PairData):
     unseen_identities = True
     preprocessing = Preprocessing(size=(40, 72), colour=True)
 
-    def locate(self) -> Source:
-        return Source([], _draw, {})
+    def locate(self) -> RawData:
+        return RawData([], _draw, {})
 
 
 def _draw() -> Arrays:

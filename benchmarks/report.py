@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import timed
-from suite.core.identity import digest, folder_name
-from suite.core.record import Record
-from suite.verification.published import COLUMNS, METHODS
+from suite.core.files import digest
+from suite.core.runs.identity import folder_name
+from suite.core.runs.record import Record
+from suite.verification.report.published import COLUMNS, METHODS
 
 RUNS = 2000
 DATA = {"lfw": COLUMNS["lfw"], "bhsig": COLUMNS["sonof"], "usps": COLUMNS["usps"]}

@@ -15,12 +15,12 @@ from benchmarks import suite_side
 from benchmarks.timing import fresh_process
 from suite.core import hardware
 from suite.core.build import build
-from suite.core.composition import compose_config
+from suite.core.cli.composition import compose_config
 from suite.core.method import cosine_decay
 from suite.verification.data.pairs import as_pixels
-from suite.verification.fusion import contrastive
-from suite.verification.fusion.distortions import distort
-from suite.verification.fusion.network import DIM, SmallNetwork
+from suite.verification.fusion.representations import contrastive
+from suite.verification.fusion.representations.distortions import distort
+from suite.verification.fusion.representations.network import DIM, SmallNetwork
 
 EPOCHS = 8
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 from lightning import LightningDataModule
 
-from suite.core import runner, training
-from suite.core.composition import compose_config
+from suite.core.cli.composition import compose_config
 from suite.core.method import Method
-from suite.core.tracking import Tracker
+from suite.core.runs import runner, training
+from suite.core.runs.tracking import Tracker
 
 
 def fit(method: Method, data: LightningDataModule, options: dict, device: torch.device, seed: int) -> None:

@@ -7,8 +7,8 @@ from benchmarks.timing import timed
 
 JOBS, SUBMITTED_JOBS = 60, 4
 PLAIN_LOOP = f"""
-from suite.core import runner
-from suite.core.composition import compose_config
+from suite.core.runs import runner
+from suite.core.cli.composition import compose_config
 
 config = compose_config("experiment=digits_pca", "paths.runs=loop")
 for seed in range({JOBS}):

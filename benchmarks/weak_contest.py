@@ -20,11 +20,11 @@ from benchmarks import suite_side
 from benchmarks.textbook_weak import METHODS, Task
 from suite.core import hardware
 from suite.core.build import build
-from suite.core.composition import compose_config
-from suite.weak.data.base import Feed
+from suite.core.cli.composition import compose_config
+from suite.weak.guard.survey import Survey, prepared
+from suite.weak.methods.feed import Feed
 from suite.weak.metrics import Roc
 from suite.weak.pipeline import new_classifier
-from suite.weak.survey import Survey, prepared
 
 
 @dataclass

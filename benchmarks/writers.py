@@ -15,7 +15,7 @@ import numpy as np
 
 import suite
 from benchmarks.suite_side import finished_run
-from suite.core.record import RESULT, read_record
+from suite.core.runs.record import RESULT, read_record
 
 TRAINING_WRITERS, LABELED_WRITERS, LABELED_PAIRS, UNSEEN_PAIRS = 125, 10, 80, 4000
 LAYOUTS = ("ten writers", "80 pairs")

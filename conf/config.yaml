@@ -40,7 +40,7 @@ hydra:
     chdir: false
   callbacks:
     monitor:
-      _target_: suite.core.sweep.StartMonitor
+      _target_: suite.core.cli.sweep.StartMonitor
   help:
     template: |
       Learning from few or weak labels.

@@ -10,9 +10,9 @@ import torch
 from hypothesis import settings
 from sklearn.datasets import load_digits
 
-from suite.core import runner
-from suite.core.composition import compose_config
-from suite.core.record import RESULT, read_record
+from suite.core.cli.composition import compose_config
+from suite.core.runs import runner
+from suite.core.runs.record import RESULT, read_record
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -1,7 +1,8 @@
 """Records as the runner writes them, without the training."""
 
-from suite.core.identity import digest, folder_name
-from suite.core.record import Record
+from suite.core.files import digest
+from suite.core.runs.identity import folder_name
+from suite.core.runs.record import Record
 
 
 def make_record(method="vervat", seed=0, accuracy=0.8, *, data="usps", labeled=160, changes=(), **fields):

@@ -6,7 +6,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from suite.core.build import build
-from suite.core.composition import compose_config, packaged
+from suite.core.cli.composition import compose_config, packaged
 from suite.core.data import DataSet
 
 

@@ -7,7 +7,7 @@ from pytorch_metric_learning.losses import ContrastiveLoss
 from torch import Tensor
 
 from suite.verification.data.pairs import Batch, TrainingSplit
-from suite.verification.fusion.distortions import distort
+from suite.verification.fusion.representations.distortions import distort
 from suite.verification.methods.base import NetworkMethod
 
 

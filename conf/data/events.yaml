@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 data:
-  _target_: suite.weak.data.table.EventTable
+  _target_: suite.weak.data.user_events.EventTable
   title: events
   # A file, a folder, a glob or a list of them, each perhaps followed by :TREE.
   files: null

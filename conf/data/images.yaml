@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 data:
-  _target_: suite.verification.data.user.images.UserImages
+  _target_: suite.verification.data.user.data_set.UserImages
   # One subfolder an identity, with loose files and unlabeled/ as unlabelled images. With `pairs`, any folder.
   root: null
   # Tables `first,second,same`, with paths from `root`.

@@ -1,1 +1,1 @@
-_target_: suite.core.tracking.Tracker
+_target_: suite.core.runs.tracking.Tracker

@@ -1,5 +1,5 @@
 # Weights & Biases, besides the run's own folder. With no login, or with WANDB_MODE=offline, it logs offline.
-_target_: suite.core.wandb_tracker.WandbTracker
+_target_: suite.core.wandb.tracker.WandbTracker
 project: weak-label-suite
 # A user or team; null is your default.
 entity: null

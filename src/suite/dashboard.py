@@ -4,7 +4,7 @@ import argparse
 from importlib.util import find_spec
 
 from suite.core.errors import SuiteError, exit_on_error
-from suite.core.report.families import family_module
+from suite.core.families import family_module
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -17,7 +17,7 @@ def main(argv: list[str] | None = None) -> None:
         panels = family_module(arguments.family, "dashboard").PANELS
         if find_spec("wandb_workspaces") is None:
             raise SuiteError("The dashboard needs one more package: pip install wandb-workspaces")
-        from suite.core.wandb_workspace import build_workspace, publish
+        from suite.core.wandb.workspace import build_workspace, publish
 
         print(publish(build_workspace(arguments.family, panels, arguments.entity, arguments.project)))
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from suite.core.errors import exit_on_error, raise_on_signals
-from suite.core.report.families import family_module
+from suite.core.families import family_module
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from suite.core.errors import exit_on_error
+from suite.core.families import family_module
 from suite.core.report.documents import terminal_text
-from suite.core.report.families import family_module
 from suite.core.report.groups import preferred, split_by
 from suite.core.report.output import FIGURES, refuse_other_files, write_report
 from suite.core.report.overview import overview
 from suite.core.report.results import load_copies
-from suite.core.report.trials import trials_section
+from suite.core.tuning.section import trials_section
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -41,7 +41,7 @@ def _report(arguments: argparse.Namespace) -> None:
     folder = arguments.out
     figures = write_report(records, sections, folder)
     if arguments.wandb:
-        from suite.core.wandb_report import log_report
+        from suite.core.wandb.report import log_report
 
         log_report(sections, figures, folder, arguments.project, arguments.entity)
     print(terminal_text(sections))

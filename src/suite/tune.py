@@ -5,7 +5,7 @@ from pathlib import Path
 
 from suite.core.errors import exit_on_error
 from suite.core.report.results import load_records
-from suite.core.tuned import best_trials, write_experiment
+from suite.core.tuning.best_trials import best_trials, write_experiment
 
 
 def main() -> None:

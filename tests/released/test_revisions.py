@@ -6,8 +6,8 @@ from importlib.resources import files
 
 import pytest
 
-from suite.core import runner
-from suite.core.composition import packaged
+from suite.core.cli.composition import packaged
+from suite.core.runs import runner
 
 DIGITS = ["data=digits", "data.labeled=40", "trainer.limit_train_batches=3", "encoder.dim=8"]
 TOY = ["data=toy", "data.events=2000", "data.bins=4", "replicas=2"]

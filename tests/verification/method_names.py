@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from suite.core.composition import packaged
+from suite.core.cli.composition import packaged
 
 METHODS = [
     name

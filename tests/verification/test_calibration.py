@@ -4,8 +4,9 @@ import torch
 from scipy.special import expit
 
 from suite.core.errors import SuiteError
-from suite.verification.evidence import Evidence
-from suite.verification.metrics import Scored, probability_metrics
+from suite.verification.evaluation.evidence import Evidence
+from suite.verification.evaluation.metrics import probability_metrics
+from suite.verification.scored_pairs import ScoredPairs
 
 GRID = torch.linspace(3, 7, 21)
 
@@ -14,7 +15,7 @@ def draw(count, share, seed=0):
     """Positives around 4 and negatives around 6, so that the log-likelihood ratio is 2 (5 - distance)."""
     rng = np.random.default_rng(seed)
     same = rng.permutation(np.arange(count) < share * count)
-    return Scored(torch.tensor(rng.normal(np.where(same, 4, 6)), dtype=torch.float32), torch.tensor(same))
+    return ScoredPairs(torch.tensor(rng.normal(np.where(same, 4, 6)), dtype=torch.float32), torch.tensor(same))
 
 
 def posterior(share):
@@ -44,7 +45,7 @@ def test_another_share_follows_bayes_rule_and_moves_the_threshold():
 
 def test_a_few_pairs_without_an_error_give_no_certainty():
     distances = torch.tensor([1.0] * 8 + [2.0] * 8)
-    probability = Evidence(None, Scored(distances, distances < 2)).calibration().probability(distances)
+    probability = Evidence(None, ScoredPairs(distances, distances < 2)).calibration().probability(distances)
     assert probability[[0, -1]].tolist() == pytest.approx([0.9, 0.1], abs=0.01)
 
 

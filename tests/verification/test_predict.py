@@ -15,12 +15,12 @@ import torch
 from PIL import Image
 
 import suite
-from suite.core import runner
-from suite.core.composition import compose_config
+from suite.core.cli.composition import compose_config
 from suite.core.errors import Interrupted
-from suite.core.record import RESULT, read_record
-from suite.core.tracking import Tracker
-from suite.core.training import Progress
+from suite.core.runs import runner
+from suite.core.runs.record import RESULT, read_record
+from suite.core.runs.tracking import Tracker
+from suite.core.runs.training import Progress
 from suite.predict import main
 from tests.verification.method_names import METHODS
 
@@ -229,7 +229,7 @@ def test_no_input_and_no_earlier_output_is_lost(run, photos, table, tmp_path):
 def test_a_cross_validation_that_was_interrupted_ends_with_the_same_result(
     train, attempt, photos, no_figures, monkeypatch
 ):
-    monkeypatch.setattr("suite.core.training.CHECKPOINT_TIME_SHARE", 1e9)
+    monkeypatch.setattr("suite.core.runs.training.CHECKPOINT_TIME_SHARE", 1e9)
     settings = [*SHORT, "method=siamese", f'data.root="{photos[0]}"', "trainer.max_epochs=2"]
     _, undisturbed = train(*settings)
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 import torch
 
-from suite.core import runner
-from suite.core.tracking import Tracker
-from suite.core.training import Progress, fit
-from suite.weak.data.base import Feed
+from suite.core.runs import runner
+from suite.core.runs.tracking import Tracker
+from suite.core.runs.training import Progress, fit
 from suite.weak.data.events import bin_events
 from suite.weak.methods.adversarial_wsc import AdversarialWsc
 from suite.weak.methods.cwola import Cwola
+from suite.weak.methods.feed import Feed
 from suite.weak.methods.fsc import Fsc
 from suite.weak.methods.robust_wsc import RobustWsc
 from suite.weak.methods.wsc import Wsc

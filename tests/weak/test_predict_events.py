@@ -13,9 +13,9 @@ import uproot
 import suite
 from suite.core.saved_model import save_model
 from suite.predict import main
-from suite.weak.data.table import EventTable
+from suite.weak.data.user_events import EventTable
+from suite.weak.io import base
 from suite.weak.networks import Classifier
-from suite.weak.tables import base
 
 RUN = ["data.label=label", "data.weight=w", "data.missing=-999", "trainer.max_epochs=2"]
 READERS = {

@@ -1,7 +1,15 @@
 """The names under which saved models and settings store classes. A class keeps its first name wherever it moves."""
 
 # Stored name -> where the class is today. A class that has never moved needs no entry.
-MOVED: dict[str, str] = {}
+MOVED = {
+    "suite.core.tracking.Tracker": "suite.core.runs.tracking.Tracker",
+    "suite.core.wandb_tracker.WandbTracker": "suite.core.wandb.tracker.WandbTracker",
+    "suite.verification.data.user.images.UserImages": "suite.verification.data.user.data_set.UserImages",
+    "suite.verification.fusion.fisher.FisherVectors": "suite.verification.fusion.representations.fisher.FisherVectors",
+    "suite.verification.fusion.network.SmallNetwork": "suite.verification.fusion.representations.network.SmallNetwork",
+    "suite.verification.fusion.diffusion.Diffusion": "suite.verification.fusion.representations.diffusion.Diffusion",
+    "suite.weak.data.table.EventTable": "suite.weak.data.user_events.EventTable",
+}
 _STORED = {today: stored for stored, today in MOVED.items()}
 
 

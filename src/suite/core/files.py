@@ -1,11 +1,14 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Writing files so that a crash or a full disk never leaves half of one, and naming and versioning them."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from suite.core.errors import SuiteError
 
 
 @contextmanager
@@ -29,3 +32,12 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
+
+
+def require_format(found: object, known: int, path: Path) -> None:
+    if found != known:
+        raise SuiteError(f"{path} has format {found}, and this version reads format {known}: upgrade the suite.")
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,11 +1,11 @@
 """The base of every LightningModule: learning curves without waiting on the device."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-from lightning import LightningModule
+from lightning import LightningDataModule, LightningModule
 from torch import Tensor
 
 
@@ -36,3 +36,7 @@ class Method(LightningModule):
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         """Batches are cut from tensors that lie on the device already."""
         return batch
+
+
+# Runs a job's Trainer.
+Train = Callable[[Method, LightningDataModule], object]

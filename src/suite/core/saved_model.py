@@ -15,8 +15,7 @@ from torch import nn
 
 from suite.core.class_names import current_name, stored_name
 from suite.core.errors import SuiteError
-from suite.core.files import atomic
-from suite.core.record import require_format
+from suite.core.files import atomic, require_format
 
 FORMAT = 1
 MODEL = "model.safetensors"

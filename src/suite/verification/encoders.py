@@ -35,7 +35,7 @@ class ForgetfulPooling(torch.autograd.Function):
         )
 
 
-class Block(nn.Module):
+class ConvBlock(nn.Module):
     """3x3 convolution, max-pooling, batch norm, ReLU. Pooling first leaves the rest a quarter of the work."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -72,7 +72,7 @@ class ConvEncoder(Portable):
         self.map_size = (height >> len(channels), width >> len(channels))
         if 0 in self.map_size:
             raise SuiteError(f"encoder.channels={channels} halves a {height}x{width} image more often than it can.")
-        self.blocks = nn.Sequential(*(Block(*widths) for widths in pairwise([colours, *channels])))
+        self.blocks = nn.Sequential(*(ConvBlock(*widths) for widths in pairwise([colours, *channels])))
         self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(channels[-1] * math.prod(self.map_size), dim)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

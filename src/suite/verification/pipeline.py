@@ -1,21 +1,23 @@
 """One verification run: fit the method, choose the threshold, and only then look at the evaluation pairs."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import torch
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from suite.core.job import Findings, Job
+from suite.core.data import derived_seed
 from suite.core.plotting import learning_curves
-from suite.core.record import NOT_ENOUGH_DATA
+from suite.core.runs.job import Findings, Job
+from suite.core.runs.record import NOT_ENOUGH_DATA
 from suite.verification.calibration import Calibration
 from suite.verification.data.base import PairData
-from suite.verification.evaluation import Verdicts, conclude, cross_validate, judge
-from suite.verification.figures import distance_figure, roc_figure
-from suite.verification.fitting import distances_of, fit_method, is_cross_fitted
-from suite.verification.inspection import pair_tables, picture_sheets
-from suite.verification.summary import percent, summary, threshold_origin
+from suite.verification.evaluation.distances import distances_of
+from suite.verification.evaluation.figures import distance_figure, roc_figure
+from suite.verification.evaluation.inspection import pair_tables, picture_sheets
+from suite.verification.evaluation.judging import Decisions, Judged, conclude, judge
+from suite.verification.evaluation.summary import percent, summary, threshold_origin
+from suite.verification.fitting import fit_method, is_cross_fitted
 from suite.verification.verifier import Against, Verifier
 
 
@@ -58,7 +60,7 @@ def train_and_evaluate(job: Job) -> Findings:
     )
 
 
-def _plots(verdicts: Verdicts, history: list[dict[str, float]], title: str) -> dict[str, Figure]:
+def _plots(verdicts: Decisions, history: list[dict[str, float]], title: str) -> dict[str, Figure]:
     scored, threshold = verdicts.scored, verdicts.calibration.threshold
     plots = {
         "roc": roc_figure(scored, threshold, title),
@@ -70,3 +72,14 @@ def _plots(verdicts: Verdicts, history: list[dict[str, float]], title: str) -> d
         panels |= {"Embedding spread": ["train/spread"]} if "train/spread" in names else {}
         plots["learning_curves"] = learning_curves(history, panels)
     return plots
+
+
+def cross_validate(job: Job, data: PairData) -> list[Judged]:
+    return [_judge_fold(job, fold, number) for number, fold in enumerate(data.folds(is_cross_fitted(job)))]
+
+
+def _judge_fold(job: Job, fold: PairData, number: int) -> Judged:
+    # So that a continued run starts each fold from the same weights.
+    torch.manual_seed(derived_seed(job.config["seed"], number, 0))
+    fitted = fit_method(replace(job.stage(f"fold-{number + 1}"), data=fold), fold.split)
+    return judge(fitted, fold.split, job.device)

@@ -11,10 +11,11 @@ from typing import TextIO
 
 import torch
 
+from suite.core.cli.output_file import guarded_output
 from suite.core.errors import SuiteError
-from suite.core.prediction import as_text, guarded_output
-from suite.core.record import RESULT, read_record
-from suite.verification.image_files import counted, is_image, list_images
+from suite.core.io.spreadsheets import as_text
+from suite.core.runs.record import RESULT, read_record
+from suite.verification.io.listing import counted, is_image, list_images
 from suite.verification.verifier import Comparison, Verifier
 
 COLUMNS = ("first", "second", "distance", "probability", "same")
@@ -56,7 +57,7 @@ def predict(model: Verifier, arguments: Namespace) -> None:
 
 def _score_table(model: Verifier, arguments: Namespace, path: Path) -> None:
     # Imported late, because two images need no table library.
-    from suite.verification.pair_table import read_pair_table
+    from suite.verification.io.comparisons import read_pair_table
 
     roots = [arguments.root.expanduser()] if arguments.root else [path.parent, Path(), *_training_root(arguments.run)]
     table = read_pair_table(path, roots, labeled=False, root_option="--root")

@@ -9,12 +9,7 @@ from scipy.special import ndtr
 
 from suite.core.errors import SuiteError
 
-FEWEST_UNLABELED = 100
 CANDIDATES = 512
-
-
-def can_use_unlabeled(positive_share: float | None, unlabeled_pairs: int) -> bool:
-    return positive_share is not None and unlabeled_pairs >= FEWEST_UNLABELED
 
 
 def choose_threshold(distances: np.ndarray, same: np.ndarray | None, positive_share: float | None) -> float:

@@ -13,7 +13,7 @@ from suite.core.errors import SuiteError
 from suite.core.saved_model import Portable
 from suite.verification.calibration import Calibration
 from suite.verification.data.pairs import as_pixels
-from suite.verification.images import AnyImage, Preprocessing, decoded, read_images
+from suite.verification.io.decoding import AnyImage, Preprocessing, decoded, read_images
 from suite.verification.losses import distance
 
 PIXELS_A_PASS = 1 << 20

@@ -65,7 +65,7 @@ def accuracy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredEvents:
     """One network's logits, and the truth about those events."""
 
     logits: Tensor
@@ -125,10 +125,12 @@ class FiguresOfMerit(Metric):
         self.weights.append(weights)
         self.bins.append(bins)
 
-    def replicas(self) -> Iterator[Scored]:
+    def replicas(self) -> Iterator[ScoredEvents]:
         """One at a time, since each keeps its whole ROC curve."""
         labels, weights, bins = map(dim_zero_cat, (self.labels, self.weights, self.bins))
-        return (Scored(row.contiguous(), labels, weights, bins, self.bin_count) for row in dim_zero_cat(self.logits).T)
+        return (
+            ScoredEvents(row.contiguous(), labels, weights, bins, self.bin_count) for row in dim_zero_cat(self.logits).T
+        )
 
     def compute(self) -> dict[str, Tensor]:
         figures = [scored.figures() for scored in self.replicas()]

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from suite.core.errors import SuiteError
+from suite.core.io.tables import require_columns
 from suite.core.saved_model import Portable
-from suite.core.tables import require_columns
-from suite.weak.tables.base import Chunk
+from suite.weak.io.base import Chunk
 
 # Hidden activations of one pass. On a CPU, more than about this many fall out of the core's cache.
 CPU_ACTIVATIONS, GPU_ACTIVATIONS = 400_000, 100_000_000

@@ -10,18 +10,19 @@ from torch import Tensor
 from suite.core.build import build, checked
 from suite.core.data import derived_seed
 from suite.core.errors import SettingError, SuiteError, suggest
-from suite.core.job import Findings, Job
-from suite.weak.checks import implied_auc
-from suite.weak.data.base import EventData, Feed
+from suite.core.runs.job import Findings, Job
+from suite.weak.data.base import EventData
 from suite.weak.data.events import BinnedEvents, LabeledEvents
-from suite.weak.evaluation import ACCURACY_CURVE, IMPLIED_AUC_CURVE, Trained, evaluate
+from suite.weak.evaluation.findings import ACCURACY_CURVE, IMPLIED_AUC_CURVE, Trained, evaluate
+from suite.weak.guard.checks import implied_auc
+from suite.weak.guard.sidebands import sample_of
+from suite.weak.guard.survey import Survey, prepared
+from suite.weak.guard.verdict import Verdict
 from suite.weak.methods.base import ReplicaMethod
+from suite.weak.methods.feed import Feed
 from suite.weak.metrics import accuracy
 from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
-from suite.weak.sidebands import sample_of
-from suite.weak.survey import Survey, prepared
-from suite.weak.verdict import Verdict
 
 ENCODER_OPTIONS = {"hidden": list[PositiveInt], "decorrelate": StrictBool}
 # The learning curves take no more held-out events than this.

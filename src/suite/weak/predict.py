@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from suite.core.cli.output_file import guarded_output
 from suite.core.errors import SuiteError
 from suite.core.hardware import choose_device, keep_freed_memory
-from suite.core.prediction import guarded_output
-from suite.core.tables import require_columns
+from suite.core.io.tables import require_columns
+from suite.weak.io.base import Source
+from suite.weak.io.ids import copied, id_types
+from suite.weak.io.sources import chunks_of, open_sources
+from suite.weak.io.writers import writer_for
 from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
-from suite.weak.tables.base import Source
-from suite.weak.tables.ids import copied, id_types
-from suite.weak.tables.sources import chunks_of, open_sources
-from suite.weak.tables.writers import writer_for
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""From a table's values to a network's inputs. `suite.weak.survey` fits it, on training events only."""
+"""From a table's values to a network's inputs. `suite.weak.guard.survey` fits it, on training events only."""
 
 import torch
 from torch import Tensor

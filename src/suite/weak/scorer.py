@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from suite.core.saved_model import Portable
+from suite.weak.io.row_keys import row_keys
 from suite.weak.networks import Classifier, event_matrix
 from suite.weak.preparation import Preparation
-from suite.weak.tables.row_keys import row_keys
 
 # For a model that was saved without its training range, in standard deviations from the training mean.
 ASSUMED_RANGE = 6

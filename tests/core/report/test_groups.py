@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
+from suite.core.report.grid import Strong
 from suite.core.report.groups import distinguish, group_over_seeds
 from suite.core.report.paired import paired_difference
-from suite.core.report.table import Strong
 from tests.records import make_record, over_seeds
 
 ACCURACY = "test/accuracy"

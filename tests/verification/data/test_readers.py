@@ -10,7 +10,7 @@ import pytest
 
 from suite.core.build import build
 from suite.core.errors import SuiteError
-from suite.core.prepared import read_prepared
+from suite.core.io.prepared import read_prepared
 
 
 @pytest.fixture

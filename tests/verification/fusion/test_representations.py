@@ -9,11 +9,11 @@ import torch
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_digits
 
-from suite.verification.fusion import descriptors
-from suite.verification.fusion.contrastive import TEMPERATURE, matching_loss
-from suite.verification.fusion.diffusion import Diffusion
-from suite.verification.fusion.distortions import distort
-from suite.verification.fusion.fisher import FisherVectors
+from suite.verification.fusion.representations import descriptors
+from suite.verification.fusion.representations.contrastive import TEMPERATURE, matching_loss
+from suite.verification.fusion.representations.diffusion import Diffusion
+from suite.verification.fusion.representations.distortions import distort
+from suite.verification.fusion.representations.fisher import FisherVectors
 
 
 @pytest.fixture(autouse=True)

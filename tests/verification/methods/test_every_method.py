@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 import suite
 from suite.core.build import build
 from suite.core.errors import Interrupted
-from suite.core.training import Progress
+from suite.core.runs.training import Progress
 from suite.verification.data import base
 from suite.verification.data.pairs import as_pixels
 from tests.verification.method_names import METHODS
@@ -83,7 +83,7 @@ def test_a_run_resumed_in_each_phase_ends_with_the_same_weights(train, attempt, 
             raise Interrupted(130)
 
     monkeypatch.setattr(Progress, "on_train_batch_start", stop)
-    monkeypatch.setattr("suite.core.training.CHECKPOINT_TIME_SHARE", 1e9)
+    monkeypatch.setattr("suite.core.runs.training.CHECKPOINT_TIME_SHARE", 1e9)
     for overwrite in ("true", "false", "false"):
         with pytest.raises(Interrupted):
             attempt(*run, f"overwrite={overwrite}")

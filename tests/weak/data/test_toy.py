@@ -5,7 +5,7 @@ from scipy.stats import kstest
 from sklearn.metrics import roc_auc_score
 
 from suite.weak.data.toy import Toy, background_cdf, signal_cdf
-from suite.weak.report_tables import PUBLISHED_CORRELATIONS
+from suite.weak.report.toy_tables import PUBLISHED_CORRELATIONS
 
 
 def test_the_toy_has_the_sizes_fractions_and_auc_that_the_report_quotes():

@@ -7,8 +7,8 @@ from torch import nn
 
 import suite
 from suite.core.errors import Interrupted, SuiteError
+from suite.core.runs.training import Progress
 from suite.core.saved_model import MODEL
-from suite.core.training import Progress
 from suite.weak.data.toy import Toy
 from suite.weak.methods.wsc import Wsc
 

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from suite.weak.data.batches import Batch, importance_sampler, take
 from suite.weak.methods.cwola import rich_bins
-from suite.weak.mixture import BinMixture
+from suite.weak.methods.mixture import BinMixture
 
 MIXED = [(5, 40), (30, 10), (12, 12), (2, 25)]
 

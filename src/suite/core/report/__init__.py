@@ -1,5 +1,5 @@
 """From records to tables and figures. Nothing here imports PyTorch.
 
-A family provides `suite.<family>.report.sections(records) -> list[Section]`, which gets that family's runs of every
-status except tuning trials, and `suite.<family>.dashboard.PANELS`, a `suite.core.report.panels.Dashboard`.
+A family's `report` package provides `sections.sections(records) -> list[Section]`, which gets that family's runs of
+every status except tuning trials, and `dashboard.PANELS`, a `suite.core.wandb.panels.Dashboard`.
 """

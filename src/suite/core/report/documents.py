@@ -5,8 +5,8 @@ import html
 from dataclasses import replace
 from pathlib import Path
 
+from suite.core.report.grid import escape_markdown, one_line, wrapped
 from suite.core.report.section import Section
-from suite.core.report.table import escape_markdown, one_line, wrapped
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2128; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from suite.core.record import Record
+from suite.core.runs.record import Record
 
 MISSING = "missing"
 LEGEND = "Mean ± standard deviation (number of seeds)."

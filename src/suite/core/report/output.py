@@ -12,10 +12,10 @@ from matplotlib.text import Text
 from suite.core.errors import SuiteError
 from suite.core.files import write_text
 from suite.core.plotting import save_figure
-from suite.core.record import Record
 from suite.core.report.documents import html_text, latex_text, markdown_text
 from suite.core.report.results_csv import write_results
 from suite.core.report.section import Section
+from suite.core.runs.record import Record
 
 FIGURES = "figures"
 # How each of a report's files begins, in every version.

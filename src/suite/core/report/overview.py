@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from suite.core.record import Record
+from suite.core.report.grid import Table
 from suite.core.report.groups import group_over_seeds, preferred, split_by
 from suite.core.report.section import Section
-from suite.core.report.table import Table
+from suite.core.runs.record import Record
 
 LONGEST_MESSAGE = 200
 

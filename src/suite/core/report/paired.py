@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy.special import stdtrit
 
+from suite.core.report.grid import Strong
 from suite.core.report.groups import Group
-from suite.core.report.table import Strong
 
 LEGEND = (
     "Mean difference over shared seeds [95% t interval] (number of seeds). A difference is called better or worse "

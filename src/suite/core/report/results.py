@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from suite.core.errors import SuiteError
-from suite.core.record import PENDING, RESULT, Record, read_record
 from suite.core.report.groups import preferred, split_by
 from suite.core.report.results_csv import REQUIRED_SETTINGS, portable, read_results
+from suite.core.runs.record import PENDING, RESULT, Record, read_record
 
 
 def load_records(inputs: Iterable[Path]) -> list[Record]:

@@ -10,10 +10,10 @@ from typing import Any
 
 from suite.conf.keys import FOLDER_KEYS, REPORTED_KEYS, RESULT_KEYS
 from suite.core.errors import SuiteError
-from suite.core.files import write_text
-from suite.core.record import Record, require_format
+from suite.core.files import require_format, write_text
+from suite.core.io.tables import find_layout, match_columns, read_chunks
 from suite.core.report.cells import decode, encode, is_number
-from suite.core.tables import find_layout, match_columns, read_chunks
+from suite.core.runs.record import Record
 
 FORMAT = 1
 CONFIG_KEYS = ("experiment", "study", "trial", "search", "objective", "folder", *REPORTED_KEYS)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from matplotlib.figure import Figure
 
-from suite.core.report.table import Table
+from suite.core.report.grid import Table
 
 
 @dataclass

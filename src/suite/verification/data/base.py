@@ -11,13 +11,13 @@ from pydantic import Field, NonNegativeInt, StrictInt
 
 from suite.core.build import OpenShare
 from suite.core.data import DataSet, Epochs
-from suite.core.prepared import Arrays, Source, prepare, read_fingerprint, read_prepared
+from suite.core.io.prepared import Arrays, RawData, prepare, read_fingerprint, read_prepared
 from suite.verification.data.batches import epoch_batches, steps_per_epoch
 from suite.verification.data.pairs import Split, Traits
-from suite.verification.data.splits import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
-from suite.verification.images import Preprocessing
+from suite.verification.data.protocol import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
+from suite.verification.io.decoding import Preprocessing
 
-Side = Annotated[int, Field(ge=8, le=512)]
+SideLength = Annotated[int, Field(ge=8, le=512)]
 
 
 class PairData(DataSet):
@@ -50,7 +50,7 @@ class PairData(DataSet):
         self.batch_pairs = batch_pairs
         self.mirror = mirror
 
-    def locate(self) -> Source | None:
+    def locate(self) -> RawData | None:
         raise NotImplementedError
 
     def obtain(self) -> None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from suite.core.prepared import Arrays, Source
+from suite.core.io.prepared import Arrays, RawData
 from suite.verification.data.base import PairData
-from suite.verification.images import Preprocessing
+from suite.verification.io.decoding import Preprocessing
 
 
 class Digits(PairData):
@@ -13,8 +13,8 @@ class Digits(PairData):
     unseen_identities = False
     preprocessing = Preprocessing(size=(8, 8))
 
-    def locate(self) -> Source:
-        return Source([], _read, {})
+    def locate(self) -> RawData:
+        return RawData([], _read, {})
 
 
 def _read() -> Arrays:

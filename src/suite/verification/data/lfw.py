@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from suite.core.download import Remote, download
 from suite.core.errors import SuiteError
-from suite.core.prepared import Arrays, Source
-from suite.verification.data.base import PairData, Side
+from suite.core.io.download import Remote, download
+from suite.core.io.prepared import Arrays, RawData
+from suite.verification.data.base import PairData, SideLength
 from suite.verification.data.lfw_lists import FOLDS, Pair, Photo, find_folds, find_list, read_folds, read_pairs
-from suite.verification.data.splits import PairPlan, plan_listed_pairs
-from suite.verification.images import Preprocessing, read_images
+from suite.verification.data.protocol import PairPlan, plan_listed_pairs
+from suite.verification.io.decoding import Preprocessing, read_images
 
 IMAGES = Remote(
     "lfw-funneled.tgz",
@@ -54,7 +54,7 @@ class Lfw(PairData):
     def __init__(
         self,
         root: Path,
-        size: tuple[Side, Side],
+        size: tuple[SideLength, SideLength],
         crop: tuple[Kept, Kept],
         variant: Literal["auto", "deepfunneled", "funneled", "original"] = "auto",
         download: bool = True,
@@ -69,7 +69,7 @@ class Lfw(PairData):
     def preparation(self) -> dict[str, Any]:
         return {**super().preparation(), "variant": self.variant}
 
-    def locate(self) -> Source | None:
+    def locate(self) -> RawData | None:
         found, lists = self._find_images(), self._find_lists()
         if not found or not all(lists.values()):
             return None
@@ -78,7 +78,7 @@ class Lfw(PairData):
         photos = sorted({photo for pairs in sides.values() for pair in pairs for photo in pair})
         paths = [folder / f"{name}/{name}_{number:04d}.jpg" for name, number in photos]
         files = [*(file for own in lists.values() for file in own), *paths]
-        return Source(files, lambda: self._read(photos, paths, sides), {"variant": variant})
+        return RawData(files, lambda: self._read(photos, paths, sides), {"variant": variant})
 
     def obtain(self) -> None:
         missing = [remote for remote, files in self._find_lists().items() if not files]

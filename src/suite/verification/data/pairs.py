@@ -7,6 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+FEWEST_UNLABELED = 100
+
+
+def can_use_unlabeled(positive_share: float | None, unlabeled_pairs: int) -> bool:
+    """Whether unlabelled pairs can set the threshold."""
+    return positive_share is not None and unlabeled_pairs >= FEWEST_UNLABELED
+
 
 def as_pixels(images: Tensor) -> Tensor:
     """From stored uint8 values to float32 in 0..1."""

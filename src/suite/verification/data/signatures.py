@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from suite.core.errors import SuiteError
-from suite.core.prepared import Arrays, Source
-from suite.verification.data.base import PairData, Side
-from suite.verification.images import Preprocessing, read_images
+from suite.core.io.prepared import Arrays, RawData
+from suite.verification.data.base import PairData, SideLength
+from suite.verification.io.decoding import Preprocessing, read_images
 
 WRITERS = 132
 GENUINE = 16
@@ -28,12 +28,12 @@ class Signatures(PairData):
     file_names: ClassVar[tuple[str, ...]]
     how_to_obtain: ClassVar[str]
 
-    def __init__(self, root: Path, size: tuple[Side, Side], **shared: Any) -> None:
+    def __init__(self, root: Path, size: tuple[SideLength, SideLength], **shared: Any) -> None:
         super().__init__(**shared)
         self.root = root
         self.preprocessing = Preprocessing(size, ink=True)
 
-    def locate(self) -> Source | None:
+    def locate(self) -> RawData | None:
         found: dict[tuple[int, str], list[Path]] = defaultdict(list)
         patterns = [re.compile(name + IMAGE_SUFFIX, re.IGNORECASE) for name in self.file_names]
         for folder, _, names in os.walk(self.root, followlinks=True):
@@ -46,7 +46,7 @@ class Signatures(PairData):
         if len(writers) < WRITERS:
             raise SuiteError(f"{self.root} holds signatures of {len(writers)} writers; {self.title} needs {WRITERS}.")
         files = {(writer, kind): sorted(found[writer, kind], key=_numbers) for writer in writers for kind in "gf"}
-        return Source([path for paths in files.values() for path in paths], lambda: self._read(files), {})
+        return RawData([path for paths in files.values() for path in paths], lambda: self._read(files), {})
 
     def accepts(self, folder: Path) -> bool:
         return True

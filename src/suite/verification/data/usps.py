@@ -7,11 +7,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from suite.core.download import Remote, download
 from suite.core.errors import SuiteError
-from suite.core.prepared import Arrays, Source
+from suite.core.io.download import Remote, download
+from suite.core.io.prepared import Arrays, RawData
 from suite.verification.data.base import PairData
-from suite.verification.images import Preprocessing
+from suite.verification.io.decoding import Preprocessing
 
 REMOTES = (
     Remote(
@@ -39,11 +39,11 @@ class Usps(PairData):
         self.root = root
         self.download = download
 
-    def locate(self) -> Source | None:
+    def locate(self) -> RawData | None:
         for names, reader in LAYOUTS.items():
             files = [self.root / name for name in names]
             if all(file.is_file() for file in files):
-                return Source(files, lambda: _read(files, reader), {})  # noqa: B023
+                return RawData(files, lambda: _read(files, reader), {})  # noqa: B023
         return None
 
     def obtain(self) -> None:

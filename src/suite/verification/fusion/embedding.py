@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from suite.core.saved_model import Portable
-from suite.verification.fusion.diffusion import Diffusion
-from suite.verification.fusion.fisher import FisherVectors
-from suite.verification.fusion.network import SmallNetwork
+from suite.verification.fusion.representations.diffusion import Diffusion
+from suite.verification.fusion.representations.fisher import FisherVectors
+from suite.verification.fusion.representations.network import SmallNetwork
 
 Spaces = dict[str, Tensor]  # a representation's name -> [images, dim]
 

@@ -4,7 +4,7 @@ import torch
 from scipy.cluster.hierarchy import DisjointSet
 from torch import Tensor
 
-from suite.verification.fusion.neighbours import neighbours_within
+from suite.verification.fusion.representations.neighbours import neighbours_within
 
 FOLDS = 5
 LINKS = 5

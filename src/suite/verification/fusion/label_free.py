@@ -10,14 +10,14 @@ from filelock import FileLock
 from torch import Tensor
 
 from suite.core.errors import SuiteError
-from suite.core.identity import digest
+from suite.core.files import digest
+from suite.core.method import Train
 from suite.core.saved_model import MODEL, Portable, load_model, save_model
 from suite.verification.data.pairs import as_pixels
-from suite.verification.fitted import Train
-from suite.verification.fusion.contrastive import ContrastiveTraining, DistortedTwins
 from suite.verification.fusion.embedding import Spaces
-from suite.verification.fusion.fisher import SKETCH_DIM, FisherVectors
-from suite.verification.fusion.network import DIM, SmallNetwork
+from suite.verification.fusion.representations.contrastive import ContrastiveTraining, DistortedTwins
+from suite.verification.fusion.representations.fisher import SKETCH_DIM, FisherVectors
+from suite.verification.fusion.representations.network import DIM, SmallNetwork
 from suite.verification.verifier import embed_images
 
 # The most images that the network, the graph and the principal components are fitted on.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from suite.verification.data.pairing import components
-from suite.verification.fusion.diffusion import Diffusion
+from suite.verification.data.partners import components
 from suite.verification.fusion.embedding import Spaces, View, graph_points
-from suite.verification.fusion.neighbours import mutual_neighbours
+from suite.verification.fusion.representations.diffusion import Diffusion
+from suite.verification.fusion.representations.neighbours import mutual_neighbours
 
 # Powers of a component's variance: the graph's points are half whitened, and the whitened view nearly fully.
 GRAPH_WHITENING, VIEW_WHITENING = 0.25, 0.4

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from suite.core.errors import SuiteError
-from suite.core.identity import COSMETIC_KEYS
-from suite.verification.data.pairs import TrainingSplit
-from suite.verification.fitted import CrossFittedMethod, Fitted, Train
+from suite.core.method import Train
+from suite.core.runs.identity import COSMETIC_KEYS
+from suite.verification.data.pairs import TrainingSplit, can_use_unlabeled
 from suite.verification.fusion import label_free
 from suite.verification.fusion.assembly import Assembly
 from suite.verification.fusion.combiner import weigh
 from suite.verification.fusion.cross_fitting import CrossFitting
-from suite.verification.metrics import Scored
+from suite.verification.methods.cross_validated import CrossFittedMethod, Fitted
 from suite.verification.pretrained import OnFeatures, PretrainedEncoder
-from suite.verification.threshold import can_use_unlabeled
+from suite.verification.scored_pairs import ScoredPairs
 from suite.verification.verifier import embed_images
 
 FEWEST_IMAGES = 12
@@ -60,7 +60,7 @@ class Fusion(CrossFittedMethod):
                 return torch.stack([weight * squares[name] for name, weight in weights.items()]).sum(dim=0).sqrt()
 
             for_threshold = distance(unlabeled) if unlabeled else None
-            return Fitted(assembly.embedding(weights), False, Scored(distance(distances), same), for_threshold)
+            return Fitted(assembly.embedding(weights), False, ScoredPairs(distance(distances), same), for_threshold)
 
         result = fused(weights)
         result.parts = {name: fused({name: 1.0}) for name in distances}

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from suite.core.errors import SettingError, SuiteError
 from suite.weak.data.events import SAME_FRACTION, BinnedEvents, bin_events
-from suite.weak.tables.fractions import FractionTable
-from suite.weak.tables.reading import Request, Rows
+from suite.weak.io.fractions import FractionTable
+from suite.weak.io.reading import Request, Rows
 
 MOST_BINS = 1000
 # An open end comes as text, because the JSON of a run's record has no infinity.

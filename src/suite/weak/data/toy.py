@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 from scipy.special import ndtr, ndtri
 
 from suite.core.build import OpenShare, Share
-from suite.core.identity import digest
+from suite.core.files import digest
 from suite.weak.data.base import EventData, Split
 from suite.weak.data.events import LabeledEvents, bin_events
 

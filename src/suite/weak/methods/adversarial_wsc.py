@@ -12,10 +12,10 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor
 
 from suite.core.data import Epochs, derived_seed
-from suite.weak.adversary import Adversary, Mixture, Prior
 from suite.weak.data.batches import Batch, BatchEvents, BinBatch, mixed_rows, take
 from suite.weak.data.events import BinnedEvents
 from suite.weak.losses import bin_loss
+from suite.weak.methods.adversary import Adversary, Mixture, Prior
 from suite.weak.methods.wsc import Wsc
 
 

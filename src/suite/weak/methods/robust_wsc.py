@@ -17,7 +17,7 @@ from suite.weak.data.batches import Batch, BatchEvents, importance_sampler
 from suite.weak.data.events import BinnedEvents
 from suite.weak.losses import event_loss, weighted_mean
 from suite.weak.methods.base import ReplicaMethod
-from suite.weak.mixture import BinMixture
+from suite.weak.methods.mixture import BinMixture
 from suite.weak.networks import ReplicaLinear
 
 # A batch grows with the data up to this size, so that a large table's events are all likely to be seen.

@@ -1,1 +1,1 @@
-"""A user's own images. Each module builds on the one before: files, labels, sides, plan, splits, images."""
+"""A user's own images. Each module builds on the one before: labels, contents, plan, sides, tensors, data_set."""

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from suite.core.errors import SuiteError
-from suite.verification.data.pairing import components, graph_of
-from suite.verification.pair_table import PairTable
+from suite.verification.data.partners import components, graph_of
+from suite.verification.io.comparisons import PairTable
 
 UNKNOWN = -1
 UNLABELED_FOLDERS = ("unlabeled", "unlabelled")

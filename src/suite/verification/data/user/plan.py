@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from suite.core.errors import SettingError, SuiteError
-from suite.verification.data.pairing import chained_pairs, components, pair_up
-from suite.verification.data.splits import FEWEST_LABELED, FOLDS, Protocol, alternating
+from suite.verification.data.partners import chained_pairs, components, pair_up
+from suite.verification.data.protocol import FEWEST_LABELED, FOLDS, Protocol, alternating
 from suite.verification.data.user.labels import Labels, distinct_pairs, no_pairs
 
 FEWEST_IDENTITIES = 4
@@ -38,7 +38,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitPlan:
     training: Labels
     evaluation: Side
     held_out: Side | None = None  # for the threshold
@@ -46,8 +46,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class Plan:
-    final: Fit  # the saved model's; without evaluation pairs, the folds' results stand for it
-    folds: list[Fit]
+    final: FitPlan  # the saved model's; without evaluation pairs, the folds' results stand for it
+    folds: list[FitPlan]
     labels: Labels  # all that the fits may use
     pool: np.ndarray | None  # the unlabelled images, if they are enough for all fits' label-free work
 
@@ -62,11 +62,11 @@ def make_plan(labels: Labels, test: Side | None, protocol: Protocol) -> Plan:
         labels, test = (validated.training, validated.evaluation) if validated else (labels, None)
     labels = _within_budget(labels, protocol)
     if test is not None and (held := _hold_out(labels, protocol.rng("held out"))):
-        return Plan(Fit(held.training, test, held.evaluation), [], labels, None)
+        return Plan(FitPlan(held.training, test, held.evaluation), [], labels, None)
     pool = np.flatnonzero(labels.usable & (labels.identities < 0))
     shared = len(pool) >= max(FEWEST_IN_POOL, len(labels.labeled_images()))
     folds = _folds(labels, FOLDS if shared else UNSHARED_FOLDS, protocol.rng("fold"))
-    return Plan(Fit(labels, test or Side()), folds, labels, pool if shared else None)
+    return Plan(FitPlan(labels, test or Side()), folds, labels, pool if shared else None)
 
 
 def training_pairs(labels: Labels, rng: Generator) -> np.ndarray:
@@ -110,7 +110,7 @@ def _within_budget(labels: Labels, protocol: Protocol) -> Labels:
     return labels
 
 
-def _hold_out(labels: Labels, rng: Generator, group: int = 0) -> Fit | None:
+def _hold_out(labels: Labels, rng: Generator, group: int = 0) -> FitPlan | None:
     """A fifth of the identities, if that is enough to measure on."""
     if len(labels.matched_identities()) < FOLDS * ENOUGH_IDENTITIES:
         return None
@@ -124,7 +124,7 @@ def _hold_out(labels: Labels, rng: Generator, group: int = 0) -> Fit | None:
     return _fit(labels, inside, pairs, labels.hard) if enough else None
 
 
-def _folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
+def _folds(labels: Labels, most: int, rng: Generator) -> list[FitPlan]:
     for _ in range(MOST_DEALS):
         folds = _dealt_folds(labels, most, rng)
         listed = [fold.training.pairs for fold in folds if fold.training.pairs is not None]
@@ -136,7 +136,7 @@ def _folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
     )
 
 
-def _dealt_folds(labels: Labels, most: int, rng: Generator) -> list[Fit]:
+def _dealt_folds(labels: Labels, most: int, rng: Generator) -> list[FitPlan]:
     matched = len(labels.matched_identities())
     # A fold needs two identities for a negative pair, and three make its negatives less alike.
     count = min(most, max(matched // 3, min(matched // 2, 3)))
@@ -198,7 +198,7 @@ def _at_share(labels: Labels, pairs: np.ndarray, rng: Generator) -> np.ndarray:
     return pairs[np.where(same, same.cumsum() <= round(total * share), (~same).cumsum() <= round(total * (1 - share)))]
 
 
-def _fit(labels: Labels, inside: np.ndarray, pairs: np.ndarray, hard: np.ndarray) -> Fit:
+def _fit(labels: Labels, inside: np.ndarray, pairs: np.ndarray, hard: np.ndarray) -> FitPlan:
     hard = hard[inside[hard[:, 0]]]
     training = labels.without(inside).without(hard.ravel())
-    return Fit(training, Side(pairs, labels.identities[pairs], hard))
+    return FitPlan(training, Side(pairs, labels.identities[pairs], hard))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from suite.core.errors import SuiteError
-from suite.verification.data.user.files import UserFiles
+from suite.verification.data.user.contents import UserFiles
 from suite.verification.data.user.labels import (
     Catalogue,
     Labels,

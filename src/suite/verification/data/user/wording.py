@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from suite.verification.data.user.files import LIKE_A_FORGERY, UserFiles
+from suite.verification.data.user.contents import LIKE_A_FORGERY, UserFiles
 from suite.verification.data.user.labels import Labels, folder_of
 from suite.verification.data.user.plan import Plan
 from suite.verification.data.user.sides import Sides
-from suite.verification.image_files import counted
-from suite.verification.images import Preprocessing
+from suite.verification.io.decoding import Preprocessing
+from suite.verification.io.listing import counted
 
 # Times the median identity's images. A folder of unsorted images under another name looks like this.
 OUTSIZED = 10

@@ -1,0 +1,1 @@
+"""The command line: arguments, composing a config, sweeps, and where a command may write."""

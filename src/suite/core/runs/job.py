@@ -1,0 +1,50 @@
+"""The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import torch
+from lightning import LightningDataModule
+from matplotlib.figure import Figure
+
+from suite.core.runs import training
+from suite.core.data import DataSet
+from suite.core.method import Method
+from suite.core.saved_model import Portable
+from suite.core.runs.tracking import Tracker
+
+
+@dataclass
+class Job:
+    config: dict[str, Any]
+    data: DataSet
+    device: torch.device
+    trainer_options: dict[str, Any]
+    progress: training.Progress
+
+    def fit(self, method: Method, data: LightningDataModule | None = None) -> list[dict[str, float]]:
+        """Train `method`, on the job's data by default, and return one point of its learning curves an epoch."""
+        training.fit(method, data or self.data, self.trainer_options, self.device, self.progress)
+        return self.progress.history
+
+    def stage(self, name: str) -> Self:
+        """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing."""
+        checkpoint = self.progress.path.with_stem(name)
+        return replace(self, progress=training.Progress(self.progress.seed, checkpoint, Tracker()))
+
+
+@dataclass
+class Findings:
+    """The fields up to `facts` are those of `suite.core.runs.record.Record`."""
+
+    model: Portable
+    headline: str  # a few words for a sweep's progress line
+    summary: list[tuple[str, str]]  # the lines that a single run prints, as (label, text)
+    metrics: dict[str, float]
+    unavailable: dict[str, str] = field(default_factory=dict)
+    replicas: dict[str, list[float]] = field(default_factory=dict)
+    curves: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    figures: dict[str, Figure] = field(default_factory=dict)
+    private_figures: dict[str, Figure] = field(default_factory=dict)  # they show users' data, so no tracker gets them
+    files: dict[str, str] = field(default_factory=dict)  # further text files for the run's folder, by name

@@ -1,0 +1,1 @@
+"""Hyper-parameter search: its trials, and the best of them."""

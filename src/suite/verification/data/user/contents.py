@@ -1,0 +1,71 @@
+"""All that can be learnt about a user's data without decoding an image, so that mistakes show at once."""
+
+import re
+from pathlib import Path
+
+from suite.core.errors import SuiteError
+from suite.verification.data.user.labels import find_hard_negatives, folder_of
+from suite.verification.io.comparisons import PairTable, read_pair_table
+from suite.verification.io.listing import list_images
+
+# As CEDAR and BHSig260 name them.
+LIKE_A_FORGERY = re.compile(r"forg|fake|[-_]f[-_](?=\d)", re.IGNORECASE)
+
+
+class UserFiles:
+    def __init__(
+        self,
+        root: Path,
+        pairs: Path | None,
+        test_pairs: Path | None,
+        hard_pairs: Path | None,
+        hard_negatives: list[str] | None,
+    ) -> None:
+        """`hard_negatives` are patterns; None takes the usual ones."""
+        self.root = root
+        listing = list_images(root)
+        self.pairs = self._table(pairs, labeled=True)
+        self.test_pairs = self._table(test_pairs, labeled=True)
+        self.hard_pairs = self._table(hard_pairs, labeled=False)
+        if self.test_pairs and None in self.test_pairs.same:
+            where = self.test_pairs.where(self.test_pairs.same.index(None))
+            raise SuiteError(f"{where}: `same` is empty, and a test pair needs a label.")
+        tables = [table for table in (self.pairs, self.test_pairs, self.hard_pairs) if table]
+        self.names = sorted({*listing.images, *(name for table in tables for pair in table.files for name in pair)})
+        if not self.names:
+            raise SuiteError(f"Found no images in {root}.")
+        self.tested = {name for pair in self.test_pairs.files for name in pair} if self.test_pairs else set()
+        self.others = [name for name in listing.others if not any((root / name).samefile(t.path) for t in tables)]
+        self.imitated = find_hard_negatives(self.names, hard_negatives)
+        folders = {folder_of(name) for name in self.names if name not in self.imitated}
+        # These imitate no folder. With a table they are ordinary images, and otherwise they are left out.
+        self.strays = sorted(name for name, folder in self.imitated.items() if folder not in folders)
+        if self.pairs is not None:
+            self.imitated = {name: folder for name, folder in self.imitated.items() if folder in folders}
+            self.strays = []
+        elif hard_negatives is None:
+            _refuse_undeclared_forgeries(self.genuine())
+
+    def genuine(self) -> list[str]:
+        """The files that their folder labels."""
+        return [name for name in self.names if folder_of(name) and name not in self.imitated]
+
+    def _table(self, path: Path | None, labeled: bool) -> PairTable | None:
+        if path is None:
+            return None
+        in_root = not path.exists() and (self.root / path).exists()
+        return read_pair_table(self.root / path if in_root else path, [self.root], labeled, "data.root")
+
+
+def _refuse_undeclared_forgeries(names: list[str]) -> None:
+    """They would be learnt as matches. A word in all of an identity's names, or in only one's, may be a surname."""
+    marks = {name: LIKE_A_FORGERY.search(name, name.index("/")) for name in names}
+    with_plain = {folder_of(name) for name, mark in marks.items() if not mark}
+    forged = {folder_of(name): mark for name, mark in reversed(marks.items()) if mark and folder_of(name) in with_plain}
+    if len(forged) > 1:
+        mark = forged[min(forged, key=str)]
+        pattern = "*/" * mark.string.count("/", 0, mark.start()) + f"*{mark[0]}*"
+        raise SuiteError(
+            f"{len(forged)} identities' folders mix in images that are named like forgeries, such as {mark.string}. "
+            f'Declare them with "data.hard_negatives={pattern}", or add data.hard_negatives=null if they are genuine.'
+        )

@@ -1,0 +1,1 @@
+"""Thresholds, figures of merit, and what a run shows and prints."""

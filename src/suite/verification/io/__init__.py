@@ -1,0 +1,1 @@
+"""Users' images and tables of pairs: finding and reading them."""

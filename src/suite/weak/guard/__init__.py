@@ -1,0 +1,1 @@
+"""What the events say without truth: which features carry z, and whether a score would sculpt a peak."""

@@ -1,0 +1,1 @@
+"""This family's part of a report, and its dashboard."""

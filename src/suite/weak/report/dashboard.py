@@ -1,0 +1,43 @@
+"""The panels of this family's W&B dashboard. Every figure of merit is a median over replicas."""
+
+from suite.core.wandb.panels import Dashboard, Panel
+
+PANELS: Dashboard = {
+    "Results": [
+        Panel("bar", "Test AUC", ("test/auc",)),
+        Panel("bar", "Test accuracy", ("test/accuracy",)),
+        Panel("bar", "Background rejection at 50% signal efficiency", ("test/rejection",)),
+        Panel("bar", "Best significance improvement", ("test/significance_improvement",)),
+        Panel("bar", "Sculpting at that cut, and at the loose one", ("test/sculpting", "test/sculpting_loose")),
+    ],
+    "Without truth": [
+        Panel("bar", "AUC that the fractions imply", ("test/implied_auc",)),
+        Panel("bar", "Sculpting in the signal-poor bins", ("test/sideband_sculpting",)),
+        Panel("image", "Predicted and given fractions", ("figures/fractions",)),
+    ],
+    "Correlation": [
+        Panel("scatter", "AUC against the signal's correlation", ("test/auc",), x="facts/signal_correlation"),
+        Panel("scatter", "AUC against the background's correlation", ("test/auc",), x="facts/background_correlation"),
+        Panel("scatter", "AUC against sculpting", ("test/auc",), x="test/sculpting_loose"),
+    ],
+    "Adversary": [
+        Panel("scatter", "AUC against beta", ("test/auc",), x="method.beta"),
+        Panel("scatter", "Sculpting against beta", ("test/sculpting_loose",), x="method.beta"),
+        Panel("line", "What the adversary gains over its null model, in nats", ("train/adversary_gain",)),
+    ],
+    "Training": [
+        Panel("line", "Classification loss", ("train/loss",)),
+        Panel(
+            "line",
+            "Held-out accuracy: quartiles over replicas",
+            ("held_out/accuracy_q25", "held_out/accuracy", "held_out/accuracy_q75"),
+        ),
+    ],
+    "Figures": [
+        Panel("image", "ROC and the background's z", ("figures/performance",)),
+        Panel("image", "Learning curves", ("figures/learning_curves",)),
+    ],
+    "Tuning": [
+        Panel("scatter", "Validation AUC against the learning rate", ("val/auc",), x="method.learning_rate"),
+    ],
+}

@@ -1,0 +1,51 @@
+import pytest
+
+from suite.core.errors import SuiteError
+from suite.weak.io.fractions import read_fractions
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "fit.csv").write_text(text)
+        return read_fractions(tmp_path / "fit.csv")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "low,high,fraction\n0,1.5,0.25\n1.5,3,0\n",
+        "Fit of 3 May\nLow;High;Fraction;note\n1,5;3;0%;tail\n0;1,5;25%;\n",
+        "low,high,signal,background\n0,1.5,10,30\n1.5,3,0,7\n",
+    ],
+)
+def test_fractions_percentages_and_yields_give_the_same_table(read, text):
+    table = read(text)
+    assert table.edges.tolist() == [0, 1.5, 3] and table.fractions.tolist() == [0.25, 0]
+    table.require_bins(2), table.require_bins([0, 1.5001, 3])
+    for bins in (3, [0, 1, 3], [0, 1.5, 3, 4]):
+        with pytest.raises(SuiteError, match=r"does not match the 2 bins of .*fit.csv, whose edges are 0, 1.5, 3"):
+            table.require_bins(bins)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("low,high,fraction\n0,1,0.1\n1,2,12\n", "row 3, column 'fraction': '12' lies outside 0..1"),
+        ("low,high,fraction\n0,1,-0.1\n1,2,0\n", "row 2, column 'fraction': '-0.1' lies outside 0..1"),
+        ("low,high,fraction\n0,1,0.1\n1,2,\n", "row 3, column 'fraction': '' is not a number"),
+        ("low,high,fraction\n0,1,0.1\n1.5,2,0\n", "row 3, column 'low'.* no gap"),
+        ("low,high,fraction\n0,1,0.1\n0,1,0.2\n", "row 3, column 'low'.* do not overlap"),
+        ("low,high,fraction,error\n0,1,0.1,0.01\n1,2,0.0", "row 3: it ends after 3 of the header's 4 cells"),
+        ("low,high,fraction\n-inf,1,0.1\n2,inf,0\n", "row 3, column 'low'.* no gap"),
+        ("low,high,fraction\n1,0,0.1\n", "row 2, column 'high'"),
+        ("low,high,signal,background\n0,1,-2,10\n", "row 2, column 'signal'.* outside 0..1"),
+        ("low,high,signal,background\n0,1,0,0\n", "row 2.* do not sum above zero"),
+        ("low,high,signal\n0,1,3\n", "needs a row for each bin under low,high,fraction or"),
+    ],
+)
+def test_a_wrong_table_is_refused_with_its_row_and_column(read, text, message):
+    with pytest.raises(SuiteError, match=f"fit.csv.*{message}"):
+        read(text)
