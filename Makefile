@@ -4,18 +4,24 @@ BUDGET ?= quick
 RUNS ?= runs
 JOBS ?= -1
 FAMILY ?= verification
+CONFIG_DIR ?=
 ARGS ?=
 
 BIN := .venv/bin
 INSTALLED := .venv/installed
-SWEEP := $(BIN)/python -m suite.run hydra/launcher=joblib hydra.launcher.n_jobs=$(JOBS)
 REPORT := $(BIN)/python -m suite.report
+STUDY_FILES := $(sort $(wildcard $(addsuffix /study/*.yaml,conf benchmarks/* $(CONFIG_DIR))))
+COMMANDS := help install test lint format demo bench study tune dashboard
+STUDIES := $(filter-out $(COMMANDS),$(basename $(notdir $(STUDY_FILES)))) ablation
 
-.PHONY: help install demo test lint format bench tune table1 ablation dashboard
-.PHONY: fusion_ablation fusion_no_share view2 metric_learning
+.PHONY: $(COMMANDS) $(STUDIES)
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9_-]+:.*## / {printf "  %-24s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z]+[ :].*## / {sub(/ .*/, "", $$1); printf "  %-24s %s\n", $$1, $$2}' Makefile
+	@printf '\nStudies, which take BUDGET=paper, JOBS=N, RUNS=DIR, CONFIG_DIR=DIR and ARGS="key=value ...":\n'
+	@awk 'FNR == 2 {name = FILENAME; gsub(/.*\/|\.yaml/, "", name); if (!sub(/^# /, "")) $$0 = ""; \
+		sub(/\.( .*)?$$/, ""); printf "  %-24s %s\n", name, $$0}' $(STUDY_FILES)
+	@printf '  %-24s %s\n' ablation 'Short for vervat_ablation'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -45,50 +51,24 @@ demo: $(INSTALLED) ## Train VerVAT, its control, fusion and a toy weak classifie
 bench: $(INSTALLED) ## Time the suite beside textbook versions; ARGS=vervat runs one benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
 
-tune: $(INSTALLED) ## Search the verification methods' hyper-parameters, and rewrite conf/experiment
-	$(SWEEP) study=tune budget=$(BUDGET) paths.runs=$(RUNS)/tune $(ARGS)
-	$(BIN)/python -m suite.tune $(RUNS)/tune -o conf/experiment
-	$(REPORT) $(RUNS)/tune -o $(RUNS)/tune/report
-
+STUDY = $(if $(filter study,$@),$(NAME),$(patsubst ablation,vervat_ablation,$@))
+FILE = $(or $(firstword $(filter %/$(STUDY).yaml,$(STUDY_FILES))),$(error No study '$(STUDY)': `make help` lists them))
+OWN_CONFIGS = $(patsubst %/study/$(STUDY).yaml,--config-dir %,$(filter-out conf/%,$(FILE)))
+OWN_BUDGET = $(shell sed -n 's|.*override /budget: *paper.*|paper|p' $(FILE))
+SECOND_SWEEP = $(shell sed -n 's/^. make also runs: //p' $(FILE))
 DATA = $(shell $(BIN)/python -m suite.run --cfg job --resolve --package paths.data $(filter paths.data=%,$(ARGS)))
 WITH_SONOF = $(shell test -d "$(DATA)/sonof" && echo "'experiment=glob([lfw_*,sonof_*,bhsig_*,usps_*])'")
+SWEEP = $(BIN)/python -m suite.run $(OWN_CONFIGS) hydra/launcher=joblib hydra.launcher.n_jobs=$(JOBS) study=$(STUDY) \
+	budget=$(or $(OWN_BUDGET),$(BUDGET)) paths.runs=$(RUNS)/$(STUDY) $(if $(filter table1,$(STUDY)),$(WITH_SONOF))
 
-# A failed job leaves its cell marked in the table, which is printed either way.
-table1: $(INSTALLED) ## Run and print the VerVAT paper's Table I, with SONOF if it is present
-	$(SWEEP) study=table1 budget=$(BUDGET) paths.runs=$(RUNS)/table1 $(WITH_SONOF) $(ARGS); \
-	status=$$?; $(REPORT) $(RUNS)/table1 -o $(RUNS)/table1/report && exit $$status
+# A failed job leaves its cell marked in the report, which is written either way.
+study $(STUDIES): $(INSTALLED) ## Run a study and report it in runs/NAME/report: make study NAME=table1, or make table1
+	$(SWEEP) $(ARGS) $(if $(SECOND_SWEEP),&& $(SWEEP) $(SECOND_SWEEP) $(ARGS)); \
+	status=$$?; $(REPORT) $(RUNS)/$(STUDY) -o $(RUNS)/$(STUDY)/report && exit $$status
 
-# At alpha 0 the other two settings have no effect, so one cell stands for them all.
-WITHOUT_VAT := method.alpha=0 method.epsilon=2 method.direction=adversarial
-
-ablation: $(INSTALLED) ## Vary VerVAT's alpha, epsilon and direction on USPS
-	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(ARGS)
-	$(SWEEP) study=vervat_ablation budget=$(BUDGET) paths.runs=$(RUNS)/vervat_ablation $(WITHOUT_VAT) $(ARGS)
-	$(REPORT) $(RUNS)/vervat_ablation -o $(RUNS)/vervat_ablation/report
-
-# $(call study,BUDGET,OPTIONS) runs and reports the study that is named like the target.
-define study
-$(SWEEP) study=$@ budget=$(1) paths.runs=$(RUNS)/$@ $(ARGS) $(2)
-$(REPORT) $(RUNS)/$@ -o $(RUNS)/$@/report
-endef
-
-# These two parts change too little to judge on one fold.
-ON_ALL_FOLDS := method.without=null,contrastive,self_training data.fold=0,1,2,3,4
-
-fusion_ablation: $(INSTALLED) ## Fusion without each of its parts, on validation folds
-	$(SWEEP) study=$@ budget=$(BUDGET) paths.runs=$(RUNS)/$@ $(ON_ALL_FOLDS) $(ARGS)
-	$(call study,$(BUDGET))
-
-fusion_no_share: $(INSTALLED) ## Fusion with the fewest labels and no declared share of positives
-	$(call study,$(BUDGET))
-
-view2: $(INSTALLED) ## Fusion on the ten folds of LFW View 2
-	$(call study,$(BUDGET))
-
-metric_learning: $(INSTALLED) ## pytorch-metric-learning's contrastive loss on the splits of Table I
-	$(call study,$(BUDGET),--config-dir benchmarks/metric_learning)
+tune: $(INSTALLED) ## Run the study tune, and write its best values into conf/experiment
+	$(MAKE) --no-print-directory study NAME=tune
+	$(BIN)/python -m suite.tune $(RUNS)/tune -o conf/experiment
 
 dashboard: $(INSTALLED) ## Publish a W&B dashboard: make dashboard ENTITY=my-team FAMILY=verification
 	$(BIN)/python -m suite.dashboard $(FAMILY) --entity '$(ENTITY)' $(ARGS)
-
-include weak.mk

@@ -1,5 +1,7 @@
 # @package _global_
 # Fusion without each of its parts, on a validation fold. Deepen it with data.fold=0,1,2,3,4.
+# Two of the parts change too little to judge on one fold.
+# make also runs: method.without=null,contrastive,self_training data.fold=0,1,2,3,4
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,5 +1,5 @@
 # @package _global_
-# Table I of the VerVAT paper with the siamese control, and BHSig260 standing in for the licensed signatures.
+# The VerVAT paper's Table I, to which make adds SONOF if it is present. BHSig260 stands in for those signatures.
 hydra:
   mode: MULTIRUN
   sweeper:

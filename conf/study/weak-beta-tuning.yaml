@@ -1,5 +1,5 @@
 # @package _global_
-# What each beta costs on three uncorrelated toy sets that no test uses. The report marks the default that follows.
+# What each beta costs an adversary on three uncorrelated toy sets that no test uses. The report marks the default that follows.
 defaults:
   - override /budget: quick
 

@@ -1,5 +1,5 @@
 # @package _global_
-# The report's study, Figures 1 to 7, with both adversaries added.
+# FSC, WSC and both adversaries against the signal's correlation: the report's Figures 1 to 7.
 hydra:
   mode: MULTIRUN
   sweeper:

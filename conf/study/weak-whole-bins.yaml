@@ -1,5 +1,8 @@
 # @package _global_
-# The two ends of the correlation studies on whole bins, as Eq. 2 is written: does sampling change a conclusion?
+# The ends of the correlation studies on whole bins, always at the paper budget. Does sampling change a conclusion?
+defaults:
+  - override /budget: paper
+
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,4 +1,5 @@
 # @package _global_
+# pytorch-metric-learning's contrastive loss on the splits of Table I.
 hydra:
   mode: MULTIRUN
   sweeper:
