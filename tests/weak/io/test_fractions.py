@@ -19,6 +19,12 @@ def read(tmp_path):
         "low,high,fraction\n0,1.5,0.25\n1.5,3,0\n",
         "Fit of 3 May\nLow;High;Fraction;note\n1,5;3;0%;tail\n0;1,5;25%;\n",
         "low,high,signal,background\n0,1.5,10,30\n1.5,3,0,7\n",
+        "low,high,signal,background,misid\n0,1.5,10,20,10\n1.5,3,0,7,1\n",
+        "low,high,N_comb,signal,background,Background2\n0,1.5,5,10,20,5\n1.5,3,1,0,7,0\n",
+        "low,high,signal,background,bkg_a,bkg_b\n0,1.5,10,30,20,10\n1.5,3,0,7,3,4\n",
+        "bin,low,high,signal,signalErr,background,background_err,total,chi2,fit\n1,0,1.5,10,3,30,5,40,1,ok\n"
+        "2,1.5,3,0,1,7,2,7,1,ok\n",
+        "low,high,fraction,anything\n0,1.5,0.25,3\n1.5,3,0,4\n",
     ],
 )
 def test_fractions_percentages_and_yields_give_the_same_table(read, text):
@@ -43,6 +49,9 @@ def test_fractions_percentages_and_yields_give_the_same_table(read, text):
         ("low,high,fraction\n1,0,0.1\n", "row 2, column 'high'"),
         ("low,high,signal,background\n0,1,-2,10\n", "row 2, column 'signal'.* outside 0..1"),
         ("low,high,signal,background\n0,1,0,0\n", "row 2.* do not sum above zero"),
+        ("low,high,signal,background,ttbar\n0,1,1,2,3\n", "'ttbar' may be a further yield.*'background_ttbar'"),
+        ("low,high,signal,background,signal2\n0,1,1,2,3\n", "'signal2' may be a further yield"),
+        ("low,high,signal,background,misid\n0,1,1,2,3\n1,2,1,2,\n", "row 3, column 'misid': '' is not a number"),
         ("low,high,signal\n0,1,3\n", "needs a row for each bin under low,high,fraction or"),
     ],
 )

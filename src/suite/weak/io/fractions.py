@@ -1,16 +1,26 @@
 """A table of each bin's signal fraction, or of its fitted signal and background yields."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from suite.core.errors import SuiteError
-from suite.core.io.numbers import numbers
-from suite.core.io.tables import read_table
+from suite.core.io.numbers import mostly_numbers, numbers
+from suite.core.io.tables import find_layout, read_table
 
 # Edges agree if they differ by less than this share of the narrowest bin, as after rounding for print.
 EDGE_TOLERANCE = 0.01
+COLUMNS = ["low", "high", "fraction", "signal", "background"]
+# The words in a further column's name that say what it holds.
+NO_YIELD = re.compile(
+    r"\b(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std|stat|syst?|[de](sig(nal)?|background|bkg)|chi|chisq|ndo?f|nll"
+    r"|pull|pvalue|status|bin|index|unnamed|cent(er|re)|mid|mean|width|frac(tion)?|purity|ratio|rate|significance"
+    r"|total|sum|entries|observed|notes?|comments?)\b|^(n|n ?events|events|count|data|id)$"
+)
+BACKGROUND = re.compile(r"\bn?(backgrounds?|bkgd?|bg|mis ?id|comb(inatorial)?|fakes?)\b")
 
 
 @dataclass(frozen=True)
@@ -32,10 +42,15 @@ class FractionTable:
 
 
 def read_fractions(path: Path) -> FractionTable:
-    cells = read_table(path, ["low", "high"], ["fraction", "signal", "background"], whole_rows=True)
+    others = [name for name in find_layout(path, COLUMNS[:2]).columns if name and name.casefold() not in COLUMNS]
+    others = [name for name in others if not NO_YIELD.search(_words(name))]
+    cells = read_table(path, COLUMNS[:2], COLUMNS[2:], whole_rows=True)
     names = ["fraction"] if "fraction" in cells else ["signal", "background"]
     if not set(names) <= set(cells) or cells.empty:
         raise SuiteError(f"{path} needs a row for each bin under low,high,fraction or low,high,signal,background.")
+    if "fraction" not in cells:
+        cells = read_table(path, ["low", "high", *names], others, whole_rows=True)
+        names += _further_backgrounds(cells, others, path)
     table = cells[["low", "high", *names]].apply(numbers, args=(path, cells.attrs["decimal"])).sort_values("low")
 
     def refuse(wrong: np.ndarray, column: str, cause: str) -> None:
@@ -59,9 +74,26 @@ def read_fractions(path: Path) -> FractionTable:
             refuse(
                 ~np.isfinite(yields) | (yields < 0), name, "gives a fraction outside 0..1. Write 0 for a negative fit"
             )
-        refuse(np.add(*values) <= 0, "background", "and the signal yield do not sum above zero")
-        fractions = values[0] / np.add(*values)
+        refuse(sum(values) <= 0, "background", "and the signal yield do not sum above zero")
+        fractions = values[0] / sum(values)
     return FractionTable(path, np.r_[low, high[-1]], fractions)
+
+
+def _further_backgrounds(cells: pd.DataFrame, others: list[str], path: Path) -> list[str]:
+    """A fit often has several. A yield that is left out would make every fraction too high."""
+    names = [name for name in others if (cells[name] != "").any() and mostly_numbers(cells[name])]
+    if unknown := [name for name in names if not BACKGROUND.search(_words(name))]:
+        raise SuiteError(
+            f"{path}: the column '{unknown[0]}' may be a further yield. If it is a background, call it "
+            f"'background_{unknown[0]}'. If it is signal, add it to 'signal'. Otherwise remove it."
+        )
+    whole, *parts = (numbers(cells[name], path, cells.attrs["decimal"]) for name in ["background", *names])
+    itemised = len(parts) > 1 and np.allclose(sum(parts), whole, rtol=0.01)
+    return [] if itemised else names
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
 
 
 def _tolerance(widths: np.ndarray) -> float:
