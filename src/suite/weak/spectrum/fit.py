@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
@@ -221,8 +221,7 @@ def _refined(spectrum: Spectrum, shapes: Shapes, low: float, high: float, peaks:
     if not models:
         return first
     best = min(models, key=lambda model: model.akaike)
-    assert isinstance(gauss := best.components[0], Resonance)
-    return gauss.peak(best.values[len(best.components) :])
+    return cast(Resonance, best.components[0]).peak(best.values[len(best.components) :])
 
 
 def _fit_between(spectrum: Spectrum, shapes: Shapes, low: float, high: float, peaks: Sequence[Peak]) -> PeakFit | None:

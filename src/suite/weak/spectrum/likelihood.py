@@ -44,7 +44,8 @@ class Model:
         minuit = Minuit(self.cost, self.values)
         minuit.limits = [(parameter.low, parameter.high) for parameter in self.parameters]
         minuit.errors = np.minimum(self._information(self.values).diagonal() ** -0.5, 0.3)
-        minuit.strategy = 0
+        # A shape that does not suit is outweighed by the others, so Minuit's complaints about it would only alarm.
+        minuit.strategy, minuit.print_level = 0, -1
         minuit.migrad(iterate=2, use_simplex=False)
         self.values, self.deviance = np.array(minuit.values), float(np.nan_to_num(minuit.fval, nan=np.inf))
         return self
