@@ -17,6 +17,7 @@ from suite.core import hardware
 from suite.core.build import build
 from suite.core.cli.composition import compose_config
 from suite.verification.evaluation.distances import distances_of, threshold_of
+from suite.verification.methods.best_epoch import BestEpoch
 from suite.verification.methods.cross_validated import Fitted
 
 Case = tuple[list[str], Sequence[int]]  # overrides, seeds
@@ -63,7 +64,8 @@ def contest(side: str, overrides: list[str]) -> tuple[float, float, float]:
         embedder = build("encoder", config["encoder"], image_shape=tuple(split.training.images.shape[1:]))
         precision = hardware.choose_precision("auto" if side == "suite" else "32-true", device)
         method = build("method", config["method"], encoder=embedder, training_split=split.training.to(device))
-        suite_side.fit(method, data, {"max_epochs": epochs, "precision": precision}, device, config["seed"])
+        options = {"max_epochs": epochs, "precision": precision, "callbacks": BestEpoch(method), "limit_val_batches": 0}
+        suite_side.fit(method, data, options, device, config["seed"])
     seconds = time.perf_counter() - started
 
     embedder.to(device)

@@ -9,11 +9,13 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 from lightning import Trainer
 from lightning.fabric.plugins.environments import LightningEnvironment
+from lightning.pytorch.callbacks import LambdaCallback
 from torch import Tensor
 
 from benchmarks import suite_side
@@ -21,10 +23,10 @@ from benchmarks.textbook_weak import METHODS, Task
 from suite.core import hardware
 from suite.core.build import build
 from suite.core.cli.composition import compose_config
-from suite.weak.guard.survey import Survey, prepared
-from suite.weak.methods.feed import Feed
+from suite.weak.data.base import prepared
+from suite.weak.guard.survey import Survey
+from suite.weak.methods.assembly import assemble
 from suite.weak.metrics import Roc
-from suite.weak.pipeline import new_classifier
 
 
 @dataclass
@@ -109,18 +111,13 @@ def _plain_fit(task: Task, seed: int) -> Trace:
 
 
 def _replica_fit(task: Task) -> Trace:
-    config, events = task.config, task.training.to(torch.device("cpu"))
+    config = task.config
+    data = build("data", config["data"], seed=config["seed"])
     torch.manual_seed(config["seed"])
+    encoder = {"decorrelate": False} | config["encoder"]
+    construct = partial(build, "method", config["method"])
+    method = assemble(construct, data, Survey(*data.trained()), config["replicas"], **encoder)
     watch = Stopwatch(task)
-    method = build(
-        "method",
-        config["method"],
-        classifier=new_classifier(config, [f"x{n}" for n in range(events.features.shape[1])], events.features),
-        events=events.without_labels(),
-        bin_centres=task.bin_centres.cpu(),
-        z_dependence=task.z_dependence.cpu(),
-        monitor=lambda classifier: watch.lap(classifier.logits),
-    )
-    feed = Feed(events, task.batch_events, task.fewest_steps)
-    suite_side.fit(method, feed, config["trainer"], task.bin_centres.device, config["seed"])
+    laps = LambdaCallback(on_train_epoch_end=lambda *_: watch.lap(method.classifier.logits))
+    suite_side.fit(method, data, config["trainer"] | {"callbacks": laps}, task.bin_centres.device, config["seed"])
     return watch.trace()

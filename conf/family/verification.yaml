@@ -6,6 +6,8 @@ defaults:
 
 family: verification
 pipeline: suite.verification.pipeline:train_and_evaluate
+# For suite.build.
+new_module: suite.verification.fitting:new_network
 # The readable part of a run folder's name.
 label: labeled-${data.labeled}
 

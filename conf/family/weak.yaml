@@ -2,6 +2,8 @@
 # What the weakly supervised data sets share.
 family: weak
 pipeline: suite.weak.pipeline:train_and_evaluate
+# For suite.build.
+new_module: suite.weak.pipeline:new_module
 # The readable part of a run folder's name.
 label: replicas-${replicas}
 # The metric that tuning maximises.

@@ -1,14 +1,34 @@
-"""Learning from few or weak labels."""
+"""Learning from few or weak labels. Importing it imports no library."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lightning import LightningDataModule, LightningModule
     from torch import nn
 
-__version__ = "0.2.0"
+    from suite.core.from_python import Run
+
+__version__ = "0.3.0"
+
+
+def train(*settings: str, callbacks: Any = None, logger: Any = None, **data: Any) -> Run:
+    """Run `python -m suite.run SETTINGS` in this process. A failure is an exception.
+
+    `data` stands in for files: `images=` with `labels=`, or `events=`. `callbacks` and `logger` are Lightning's.
+    """
+    from suite.core import from_python
+
+    return from_python.train(settings, data, callbacks, logger)
+
+
+def build(*settings: str, **data: Any) -> tuple[LightningModule, LightningDataModule]:
+    """An experiment's untrained module and its data, for a Trainer of your own. The arguments are those of `train`."""
+    from suite.core import from_python
+
+    return from_python.build_experiment(settings, data)
 
 
 def load(run_dir: str | Path) -> nn.Module:

@@ -8,10 +8,10 @@ import torch
 from suite.core.runs import runner
 from suite.core.runs.tracking import Tracker
 from suite.core.runs.training import Progress, fit
+from suite.weak.data.base import EventData, Split
 from suite.weak.data.events import bin_events
 from suite.weak.methods.adversarial_wsc import AdversarialWsc
 from suite.weak.methods.cwola import Cwola
-from suite.weak.methods.feed import Feed
 from suite.weak.methods.fsc import Fsc
 from suite.weak.methods.robust_wsc import RobustWsc
 from suite.weak.methods.wsc import Wsc
@@ -64,7 +64,9 @@ def fitted(tmp_path_factory):
 
     def fitted(method, events, batch_events="all", epochs=3, **trainer):
         progress = Progress(0, tmp_path_factory.mktemp("fit") / "last.ckpt", Tracker())
-        fit(method, Feed(events, batch_events), {"max_epochs": epochs, **trainer}, torch.device("cpu"), progress)
+        data = EventData(batch_events)
+        data.split = Split(events, events, ["a", "b"], torch.arange(len(events.fractions) + 1.0))
+        fit(method, data, {"max_epochs": epochs, **trainer}, torch.device("cpu"), progress)
         return method
 
     return fitted

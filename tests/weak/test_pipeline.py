@@ -9,8 +9,8 @@ import suite
 from suite.core.errors import SuiteError
 from suite.core.runs.record import NOT_ENOUGH_DATA, PENDING, read_record
 from suite.core.runs.tracking import Tracker
+from suite.weak import WSC
 from suite.weak.data.toy import Toy
-from suite.weak.pipeline import new_classifier
 from suite.weak.report.dashboard import PANELS
 
 SHORT = ["data.events=3000", "replicas=2", "trainer.max_epochs=2"]
@@ -66,7 +66,7 @@ def test_epoch_zero_is_the_accuracy_of_the_untrained_networks(train):
     _, record = train("experiment=toy_wsc", *SHORT)
     split = Toy(events=3000).split
     torch.manual_seed(0)
-    classifier = new_classifier(record.config, split.feature_names, split.training.features)
+    classifier = WSC.for_data(Toy(events=3000), replicas=2, hidden=[50]).classifier
     right = (classifier.logits(split.held_out.features) > 0) == split.held_out.labels
     assert record.curves["untrained_accuracy"] == pytest.approx(right.double().mean(dim=1).tolist(), abs=1e-4)
 
@@ -79,7 +79,9 @@ def test_an_encoder_option_that_nothing_reads_is_an_invalid_setting(attempt):
 
 def test_mixed_precision_and_clipping_by_value_train(train):
     clipped = ["trainer.gradient_clip_val=0.1", "+trainer.gradient_clip_algorithm=value"]
-    train("experiment=toy_conditional_wsc", *SHORT, "trainer.precision=bf16-mixed", *clipped)
+    _, record = train("experiment=toy_conditional_wsc", *SHORT, "trainer.precision=bf16-mixed", *clipped)
+    assert record.hardware["precision"] == "bf16-mixed"
+    assert record.metrics["test/accuracy"] > max(0.9, *record.curves["untrained_accuracy"])
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def target_class(key: str, section: Mapping[str, Any]) -> type:
 def build(key: str, section: Mapping[str, Any], **supplied: Any) -> Any:
     """Call the class in `section` with its values, and with those of `supplied` that the class accepts."""
     target = target_class(key, section)
-    annotations = _annotations(target)
+    annotations = annotations_of(target)
     arguments = {name: value for name, value in supplied.items() if name in annotations}
     for name, value in section.items():
         if name in RESERVED_KEYS:
@@ -55,7 +55,7 @@ def checked(key: str, value: Any, annotation: Any) -> Any:
 
 
 @cache
-def _annotations(target: type) -> dict[str, Any]:
+def annotations_of(target: type) -> dict[str, Any]:
     """The constructor's parameters, following `**kwargs` up the base classes."""
     found: dict[str, Any] = {}
     for base in target.__mro__[:-1]:

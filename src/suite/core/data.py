@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from lightning import LightningDataModule
 
 
@@ -12,6 +13,13 @@ class DataSet(LightningDataModule):
 
     # Arguments that say where files lie. They are no part of a run's identity.
     path_arguments: ClassVar[tuple[str, ...]] = ()
+    # Arguments that take data from Python in place of files.
+    memory_arguments: ClassVar[tuple[str, ...]] = ()
+    # For a Trainer of the user's: where the protocol has no validation data, some of the training side becomes it.
+    always_validates = False
+
+    def device(self) -> torch.device:
+        return torch.device("cpu") if self.trainer is None else self.trainer.strategy.root_device
 
     def fingerprint(self) -> str:
         """A hash of the data's content, cheap once the data has been prepared."""

@@ -31,7 +31,7 @@ class Portable(nn.Module):
 
 def save_model(model: Portable, folder: Path) -> None:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    description = json.dumps({"format": FORMAT, "module": _blueprint(model)})
+    description = json.dumps({"format": FORMAT, "module": blueprint_of(model)})
     with atomic(folder / MODEL) as scratch:
         scratch.write_bytes(save(tensors, {"suite": description}))
 
@@ -48,23 +48,23 @@ def load_model(folder: Path) -> Portable:
         raise SuiteError(f"{path} is damaged ({error}).") from error
     try:
         require_format(description["format"], FORMAT, path)
-        model = _rebuild(description["module"], path.parent.resolve())
+        model = rebuild(description["module"], path.parent.resolve())
         model.load_state_dict(tensors)
     except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise SuiteError(f"{path} is damaged, or was saved by a newer version ({error}).") from error
     return model.eval().requires_grad_(False)
 
 
-def _blueprint(module: Portable) -> dict[str, Any]:
+def blueprint_of(module: Portable) -> dict[str, Any]:
     parts = {name: value for name, value in module.arguments.items() if isinstance(value, Portable)}
     return {
         "class": stored_name(f"{type(module).__module__}:{type(module).__qualname__}"),
         "values": {name: value for name, value in module.arguments.items() if name not in parts},
-        "parts": {name: _blueprint(part) for name, part in parts.items()},
+        "parts": {name: blueprint_of(part) for name, part in parts.items()},
     }
 
 
-def _rebuild(blueprint: dict[str, Any], folder: Path) -> Portable:
+def rebuild(blueprint: dict[str, Any], folder: Path | None = None) -> Portable:
     name = current_name(blueprint["class"])
     try:
         target = pkgutil.resolve_name(name) if _may_import(name, folder) else None
@@ -72,11 +72,11 @@ def _rebuild(blueprint: dict[str, Any], folder: Path) -> Portable:
         raise SuiteError(f"The model needs {name}: put its module on the Python path.") from error
     if not (isinstance(target, type) and issubclass(target, Portable)):
         raise SuiteError(f"The model names {name}, which is not one of the suite's portable modules.")
-    parts = {key: _rebuild(part, folder) for key, part in blueprint["parts"].items()}
+    parts = {key: rebuild(part, folder) for key, part in blueprint["parts"].items()}
     return target(**blueprint["values"], **parts)
 
 
-def _may_import(name: str, folder: Path) -> bool:
+def _may_import(name: str, folder: Path | None) -> bool:
     """Importing runs code, and a model may come from a stranger.
 
     Besides the suite's modules, it may name one that builds on the suite and defines that class, which is read
@@ -92,7 +92,7 @@ def _may_import(name: str, folder: Path) -> bool:
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError(module)
     path = Path(spec.origin).resolve()
-    if path.suffix != ".py" or path.is_relative_to(folder):
+    if path.suffix != ".py" or (folder and path.is_relative_to(folder)):
         return False
     patterns = (r"^(from|import) suite\b", rf"^class {re.escape(class_name.partition('.')[0])}\b")
     return all(re.search(pattern.encode(), path.read_bytes(), re.MULTILINE) for pattern in patterns)

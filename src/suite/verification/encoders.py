@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, Self
 
 import torch
 from pydantic import Field, PositiveInt
@@ -83,10 +83,30 @@ class ConvEncoder(Portable):
         return functional.normalize(embeddings) if self.unit_length else embeddings
 
 
+class DecoderLayout(NamedTuple):
+    image_shape: tuple[int, ...]
+    dim: int
+    channels: list[int]
+    map_size: tuple[int, ...]
+
+    @classmethod
+    def declared_by(cls, encoder: nn.Module) -> Self | None:
+        if not isinstance(encoder, ConvEncoder | PretrainedEncoder):
+            return None
+        return cls(tuple(encoder.image_shape), encoder.dim, encoder.channels, encoder.map_size)
+
+    @classmethod
+    @torch.no_grad()
+    def measured(cls, encoder: nn.Module, images: Tensor) -> Self:
+        """Two blocks, for an encoder whose layers are unknown."""
+        shape = (1, 1, *images.shape[1:])[-3:]
+        return cls(shape, encoder(images).shape[1], [16, 32], tuple(max(side >> 2, 1) for side in shape[1:]))
+
+
 class Decoder(nn.Module):
     """An encoder's layers in reverse, with transposed convolutions in place of convolution and pooling."""
 
-    def __init__(self, encoder: ConvEncoder | PretrainedEncoder) -> None:
+    def __init__(self, encoder: ConvEncoder | PretrainedEncoder | DecoderLayout) -> None:
         super().__init__()
         colours, *self.image_size = encoder.image_shape
         self.map_shape = (*encoder.map_size, encoder.channels[-1])

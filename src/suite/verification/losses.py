@@ -23,13 +23,13 @@ def pair_distances(embeddings: Tensor) -> Tensor:
 def contrastive_loss(distances: Tensor, same: Tensor, margin: float, weights: Tensor | None = None) -> Tensor:
     """Eq. 4 of Noroozi et al., "Virtual Adversarial Training for Semi-supervised Verification Tasks"."""
     losses = torch.where(same, distances, functional.relu(margin - distances)).square()
-    return losses.mean() if weights is None else (losses * weights).sum() / weights.sum()
+    return _mean(losses) if weights is None else (losses * weights).sum() / weights.sum().clamp(min=1e-12)
 
 
 def ddml_loss(distances: Tensor, same: Tensor, tau: float, sharpness: float) -> Tensor:
     """g(1 - l (tau - d^2)) / 2 with l = +-1 and g a softplus: Hu, Lu and Tan, CVPR 2014."""
     slack = tau - distances.square()
-    return functional.softplus(1 - torch.where(same, slack, -slack), beta=sharpness).mean() / 2
+    return _mean(functional.softplus(1 - torch.where(same, slack, -slack), beta=sharpness)) / 2
 
 
 def seven_loss(distances: Tensor, same: Tensor) -> Tensor:
@@ -37,9 +37,14 @@ def seven_loss(distances: Tensor, same: Tensor) -> Tensor:
     # 1 - tanh(d) = 2 sigmoid(-2d), whose logarithm stays exact where tanh has rounded to 1.
     log_same = functional.logsigmoid(-2 * distances) + math.log(2)
     log_different = distances.clamp_min(SMALLEST_DISTANCE).tanh().log()
-    return -torch.where(same, log_same, log_different).mean()
+    return -_mean(torch.where(same, log_same, log_different))
 
 
 def reconstruction_loss(reconstructed: Tensor, images: Tensor) -> Tensor:
     """The Euclidean distance between an image and its reconstruction."""
     return distance(reconstructed.flatten(1), images.flatten(1)).mean()
+
+
+def _mean(losses: Tensor) -> Tensor:
+    """A batch from a user's loader may hold no labelled pair."""
+    return losses.mean() if len(losses) else losses.sum()

@@ -26,3 +26,6 @@ class ScoredPairs:
         """False-accept and true-accept rates."""
         false_accepts, true_accepts, _ = binary_roc(self.scores, self.same.long())
         return false_accepts, true_accepts
+
+    def has_both_kinds(self) -> bool:
+        return bool(self.same.any() and not self.same.all())

@@ -49,7 +49,7 @@ class Scorer(Portable):
 
     @classmethod
     def around(cls, classifier: Classifier) -> "Scorer":
-        """For the models of version 0.1, which are bare classifiers."""
+        """For a bare classifier, which the models of version 0.1 are too."""
         preparation = Preparation(len(classifier.feature_names), None, [], [])
         preparation.fill[:, 0] = classifier.centre
         reach = ASSUMED_RANGE * torch.stack([-classifier.scale, classifier.scale])

@@ -29,7 +29,7 @@ def method_in_epoch(kind, epoch=0, **options):
     """In evaluation mode, so that an image's embedding does not depend on its batch."""
     torch.manual_seed(0)
     method = kind(encoder=ConvEncoder((1, 8, 8), [4], dim=3, unit_length=False), **options).eval()
-    method.trainer = SimpleNamespace(max_epochs=10, current_epoch=epoch)
+    method.trainer = SimpleNamespace(max_epochs=10, max_steps=-1, current_epoch=epoch)
     return method
 
 

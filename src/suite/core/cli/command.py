@@ -1,22 +1,22 @@
 """The command line of `suite.run`: Hydra's own, with short errors and honest exit codes."""
 
 import os
-import re
 import sys
 import traceback
 from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from suite.core.cli.arguments import for_hydra
 from suite.core.cli.composition import plain_config
+from suite.core.cli.mistakes import explain_config_error
 from suite.core.cli.sweep import SweepMonitor, post_outcome
-from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain, raise_on_signals, suggest
+from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain, raise_on_signals
 from suite.core.files import write_text
 from suite.core.runs.outcome import Outcome
 
@@ -69,9 +69,7 @@ def _single_run(config: DictConfig, hydra_config: DictConfig) -> None:
         raise SuiteError(outcome.message)
     if outcome.status == "skipped":
         print(f"Skipped: {outcome.message}. To run it again, add overwrite=true.")
-    lines = [*outcome.summary, ("Results", outcome.folder)]
-    width = max(len(label) for label, _ in lines)
-    print("\n".join(f"{label:{width}}  {text}" for label, text in lines))
+    print(outcome.text())
 
 
 def _sweep_job(config: DictConfig, hydra_config: DictConfig) -> None:
@@ -88,39 +86,3 @@ def _sweep_job(config: DictConfig, hydra_config: DictConfig) -> None:
         write_text(folder / "traceback.txt", traceback.format_exc())
         outcome = Outcome("failed", str(folder), explain(error))
     post_outcome(sweep_dir, number, list(hydra_config.overrides.task), outcome)
-
-
-def explain_config_error(error: Exception) -> str:
-    message = str(error).strip()
-    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
-        group, _, name = error.missing_cfg_file.rpartition("/")
-        return f"There is no {group} '{name}'.{suggest(name, error.options) or ' `--help` lists them.'}"
-    if isinstance(error, OverrideParseException):
-        return (
-            f"Cannot read '{error.override}'. Write key=value, and quote a value that holds commas, brackets or "
-            "accents twice, as in \"logger.group='résumé (2)'\"."
-        )
-    if unknown := re.match(r"Could not override '([^']+)'", message):
-        key = unknown[1]
-        return f"There is no setting '{key}' for this data and method.{suggest(key, _known_keys() - {key})}"
-    if isinstance(error.__cause__, OmegaConfBaseException):
-        message += f"\n{str(error.__cause__).splitlines()[0]}"
-    return message.partition("\n\nConfig search path")[0]
-
-
-def _known_keys() -> set[str]:
-    """Every key and group of the packaged configs."""
-    from importlib.resources import files
-
-    import yaml
-
-    from suite.core.runs.identity import flatten
-
-    root = Path(str(files("suite.conf")))
-    paths = [path for path in root.rglob("*.yaml") if path.parent.name not in ("experiment", "study")]
-    keys = {path.name for path in root.iterdir() if path.is_dir()}
-    for path in paths:
-        text = path.read_text(encoding="utf-8")
-        prefix = "" if "@package _global_" in text or path.parent == root else f"{path.parent.name}."
-        keys |= set(flatten(yaml.safe_load(text) or {}, prefix))
-    return keys

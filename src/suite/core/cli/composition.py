@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
+from suite.core.cli.arguments import for_hydra
+from suite.core.cli.mistakes import explain_config_error
 from suite.core.errors import SuiteError, suggest
 from suite.core.tuning.space import apply_trial
 
@@ -22,8 +26,19 @@ def packaged(group: str) -> list[str]:
 
 def compose_config(*overrides: str) -> dict[str, Any]:
     """The config that `python -m suite.run OVERRIDES` would run, for use from Python."""
-    with initialize_config_module("suite.conf", version_base="1.3"):
-        config = compose("config", list(overrides), return_hydra_config=True)
+    if not all(isinstance(override, str) for override in overrides):
+        raise SuiteError("Give each setting as a string of its own, as in 'experiment=images', 'budget=quick'.")
+    if any(override.startswith("study=") for override in overrides):
+        raise SuiteError("A study is a sweep of runs: start it with python -m suite.run, or loop over its settings.")
+    # The caller may be a Hydra application itself.
+    callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        with initialize_config_module("suite.conf", version_base="1.3"):
+            config = compose("config", for_hydra(list(overrides)), return_hydra_config=True)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise SuiteError(explain_config_error(error)) from error
+    finally:
+        GlobalHydra.instance().hydra = callers
     with open_dict(config):
         hydra = config.pop("hydra")
     return plain_config(config, hydra)

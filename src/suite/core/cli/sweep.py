@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -27,7 +27,7 @@ POLL_SECONDS = 0.3
 
 
 def post_outcome(sweep_dir: Path, number: int, overrides: list[str], outcome: Outcome) -> None:
-    write_json(sweep_dir / f"{number}.json", {"overrides": overrides, "outcome": asdict(outcome)})
+    write_json(sweep_dir / f"{number}.json", {"overrides": overrides, "outcome": asdict(replace(outcome, error=None))})
 
 
 class StartMonitor(Callback):

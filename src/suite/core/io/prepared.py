@@ -5,6 +5,7 @@ A file is named `<data set>-<hash of the preprocessing>-<hash of the raw files' 
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 from filelock import FileLock
+from platformdirs import user_cache_dir
 
 from suite.core.errors import SuiteError
 from suite.core.files import atomic, digest, require_format
@@ -29,6 +31,10 @@ class RawData:
     files: list[Path]
     read: Callable[[], Arrays]
     facts: dict[str, Any]  # `read` may add to them
+
+
+def default_cache() -> str:
+    return os.environ.get("SUITE_CACHE") or f"{user_cache_dir('weak-label-suite')}/prepared"
 
 
 def prepare(

@@ -23,6 +23,8 @@ COSMETIC_KEYS = (
     "trainer.enable_model_summary",
     "trainer.log_every_n_steps",
     "trainer.profiler",
+    "trainer.logger",
+    "trainer.default_root_dir",
 )
 
 
@@ -39,7 +41,11 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def settings_of(config: Mapping[str, Any]) -> dict[str, Any]:
     """The values that affect a result."""
     flat = flatten({key: _identifying(key, config[key]) for key in RESULT_KEYS if key in config})
-    return {key: _canonical(value) for key, value in sorted(flat.items()) if key not in COSMETIC_KEYS}
+    return {key: _canonical(value) for key, value in sorted(flat.items()) if not is_cosmetic(key)}
+
+
+def is_cosmetic(key: str) -> bool:
+    return ".".join(key.split(".")[:2]) in COSMETIC_KEYS
 
 
 def _identifying(key: str, section: Any) -> Any:

@@ -1,5 +1,9 @@
 """The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
 
+from copy import copy
+from collections.abc import Sequence
+from lightning.pytorch.callbacks import Callback
+from suite.core.runs.extensions import Extensions
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -21,23 +25,28 @@ class Job:
     device: torch.device
     trainer_options: dict[str, Any]
     progress: training.Progress
+    extensions: Extensions = field(default_factory=Extensions)
 
-    def fit(self, method: Method, data: LightningDataModule | None = None) -> list[dict[str, float]]:
+    def fit(self, method: Method, data: LightningDataModule | None = None, callbacks: Sequence[Callback] = ()) -> list[dict[str, float]]:
         """Train `method`, on the job's data by default, and return one point of its learning curves an epoch."""
-        training.fit(method, data or self.data, self.trainer_options, self.device, self.progress)
+        options = self.extensions.applied_to(self.trainer_options)
+        options["callbacks"] = [*callbacks, *options["callbacks"]]
+        training.fit(method, data or self.data, options, self.device, self.progress)
         return self.progress.history
 
     def stage(self, name: str) -> Self:
         """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing."""
         checkpoint = self.progress.path.with_stem(name)
-        return replace(self, progress=training.Progress(self.progress.seed, checkpoint, Tracker()))
+        progress, extensions = training.Progress(self.progress.seed, checkpoint, Tracker()), copy(self.extensions)
+        extensions.logger = False
+        return replace(self, progress=progress, extensions=extensions)
 
 
 @dataclass
 class Findings:
     """The fields up to `facts` are those of `suite.core.runs.record.Record`."""
 
-    model: Portable
+    model: Portable | None  # None for an analysis that ends in figures alone
     headline: str  # a few words for a sweep's progress line
     summary: list[tuple[str, str]]  # the lines that a single run prints, as (label, text)
     metrics: dict[str, float]

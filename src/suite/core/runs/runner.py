@@ -1,5 +1,7 @@
 """One run from config to `result.json`: find its folder, lock it, and skip, continue or start it."""
 
+from collections.abc import Mapping
+from suite.core.runs.extensions import Extensions
 import csv
 import os
 import pkgutil
@@ -32,10 +34,16 @@ from suite.core.runs.tracking import Tracker
 from suite.core.runs.training import CHECKPOINT, Progress
 
 LOCK = ".lock"
+NO_MODEL = "without_model"
 TRACEBACK = "traceback.txt"
 
 
-def run(config: dict[str, Any], sweep_dir: Path | None = None) -> Outcome:
+def run(
+    config: dict[str, Any],
+    sweep_dir: Path | None = None,
+    in_memory: Mapping[str, Any] | None = None,
+    extensions: Extensions | None = None,
+) -> Outcome:
     """`config` is resolved and plain. The jobs of one sweep share out the GPUs through `sweep_dir`."""
     settings = identity.settings_of(config)
     source = identity.revision_of(target_class("method", config["method"]))
@@ -43,7 +51,7 @@ def run(config: dict[str, Any], sweep_dir: Path | None = None) -> Outcome:
     # A run's name needs its data. Until that is read, a failure has a folder named by the settings alone.
     unnamed = _folder(record, f"{record.run}-no-data")
     try:
-        data: DataSet = build("data", config["data"], seed=config["seed"])
+        data = data_of(config, in_memory or {})
         record.fingerprint = data.fingerprint()
     except Exception as error:
         if sweep_dir is None and isinstance(error, SuiteError):
@@ -63,9 +71,21 @@ def run(config: dict[str, Any], sweep_dir: Path | None = None) -> Outcome:
             device = hardware.choose_device(options["accelerator"], options["devices"], slot)
             _tidy(folder, start_again=_overwrites(config))
             try:
-                return _execute(record, data, folder, device)
+                return _execute(record, data, folder, device, extensions or Extensions())
             except Exception as error:
                 return _fail(record, folder, error)
+
+
+def data_of(config: Mapping[str, Any], in_memory: Mapping[str, Any]) -> DataSet:
+    """`in_memory` holds the data that comes from Python."""
+    section, taken = dict(config["data"]), getattr(target_class("data", config["data"]), "memory_arguments", ())
+    for name in in_memory:
+        if name not in taken:
+            others = f"it takes {' and '.join(f'{other}=' for other in taken)}" if taken else "it has its own data"
+            raise SettingError(f"data={section['name']} takes no {name}=: {others}. Settings are strings: 'key=value'.")
+        if section.pop(name, None) is not None:
+            raise SettingError(f"Give either {name}= or data.{name}, and not both.")
+    return build("data", section, seed=config["seed"], **in_memory)
 
 
 def _folder(record: Record, suffix: str) -> Path:
@@ -110,7 +130,7 @@ def _tidy(folder: Path, start_again: bool) -> None:
             path.unlink()
 
 
-def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) -> Outcome:
+def _execute(record: Record, data: DataSet, folder: Path, device: torch.device, extensions: Extensions) -> Outcome:
     started = time.perf_counter()
     config = record.config
     tracker: Tracker = build("logger", config["logger"])
@@ -120,7 +140,7 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) 
     hardware.keep_freed_memory()
     precision = hardware.choose_precision(config["trainer"]["precision"], device)
     progress = Progress(config["seed"], folder / CHECKPOINT, tracker)
-    job = Job(config, data, device, {**config["trainer"], "precision": precision}, progress)
+    job = Job(config, data, device, {**config["trainer"], "precision": precision}, progress, extensions)
     succeeded = False
     tracker.start(record, folder)
     try:
@@ -134,7 +154,7 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) 
             unavailable=findings.unavailable,
             replicas=findings.replicas,
             curves=findings.curves,
-            facts=findings.facts,
+            facts=findings.facts | ({NO_MODEL: True} if findings.model is None else {}),
             summary=findings.summary,
             seconds=round(progress.earlier_seconds + time.perf_counter() - started, 2),
             hardware={**hardware.describe_hardware(device), "precision": precision},
@@ -153,7 +173,8 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device) 
 
 
 def _write_artefacts(findings: Findings, history: list[dict[str, float]], folder: Path) -> dict[str, Path]:
-    save_model(findings.model, folder)
+    if findings.model is not None:
+        save_model(findings.model, folder)
     if history:
         with (
             atomic(folder / "metrics.csv") as scratch,
@@ -180,4 +201,4 @@ def _fail(record: Record, folder: Path, error: Exception) -> Outcome:
             facts = {"invalid_setting": True} if isinstance(error, SettingError) else {}
             replace(record, status="failed", error=explain(error), facts=facts).write(folder)
     unexpected = "" if isinstance(error, SuiteError | OSError) else f"\nThe traceback is in {folder / TRACEBACK}"
-    return Outcome("failed", str(folder), explain(error) + unexpected)
+    return Outcome("failed", str(folder), explain(error) + unexpected, error=error)

@@ -1,5 +1,9 @@
 """Running Lightning's Trainer so that a run can stop at any moment and continue to the same weights."""
 
+from lightning.pytorch.callbacks import ProgressBar as LightningsBar
+from suite.core.runs.extensions import listed
+from contextlib import contextmanager
+from collections.abc import Iterator
 import logging
 import math
 import pickle
@@ -50,8 +54,8 @@ class Progress(Checkpoint):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, Method)
-        point = {name: value.item() for name, value in trainer.callback_metrics.items()}
-        point |= {"epoch": trainer.current_epoch + 1, **pl_module.finish_epoch()}
+        point = {"epoch": trainer.current_epoch + 1, **pl_module.epoch_point()}
+        point |= {name: value.item() for name, value in trainer.callback_metrics.items() if name not in point}
         if broken := [name for name, value in point.items() if not math.isfinite(value)]:
             raise SuiteError(
                 f"Training diverged: {', '.join(broken)} became NaN or infinite in epoch {point['epoch']}. "
@@ -127,10 +131,7 @@ def fit(
     progress: Progress,
 ) -> None:
     """Train, from the checkpoint if there is one. `options` are the Trainer's own arguments."""
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
+    with _quiet_lightning():
         trainer = _trainer(options, device, progress)
         try:
             trainer.fit(method, datamodule=data, ckpt_path=progress.path if progress.path.exists() else None)
@@ -140,19 +141,35 @@ def fit(
     method.to(device)
 
 
+@contextmanager
+def _quiet_lightning() -> Iterator[None]:
+    loggers = map(logging.getLogger, ("lightning", "lightning.pytorch", "lightning.fabric"))
+    levels = {logger: logger.level for logger in loggers}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        try:
+            for logger in levels:
+                logger.setLevel(logging.ERROR)
+            yield
+        finally:
+            for logger, level in levels.items():
+                logger.setLevel(level)
+
+
 def _trainer(options: Mapping[str, Any], device: torch.device, progress: Progress) -> Trainer:
-    bar = [ProgressBar()] if options.get("enable_progress_bar") else []
+    callbacks = listed(options.get("callbacks"))
+    has_bar = any(isinstance(callback, LightningsBar) for callback in callbacks)
+    bar = [ProgressBar()] if options.get("enable_progress_bar") and not has_bar else []
+    defaults = {"enable_model_summary": False, "num_sanity_val_steps": 0, "logger": False}
     ours: dict[str, Any] = {
         "accelerator": device.type,
         "devices": [device.index] if device.type == "cuda" else 1,
-        "callbacks": [progress, *bar],
-        "enable_progress_bar": False,
-        "logger": False,
-        "default_root_dir": progress.path.parent,
+        "callbacks": [*callbacks, progress, *bar],
+        "enable_progress_bar": has_bar,
         # Inside a Slurm job, Lightning would otherwise requeue in competition with submitit.
-        "plugins": [LightningEnvironment(), AtomicCheckpoints()],
+        "plugins": [LightningEnvironment(), AtomicCheckpoints(), *listed(options.get("plugins"))],
     }
     try:
-        return Trainer(**{"enable_model_summary": False, "num_sanity_val_steps": 0, **options, **ours})
+        return Trainer(**{**defaults, "default_root_dir": progress.path.parent, **options, **ours})
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise SettingError(f"The trainer's settings are not valid: {error}") from error

@@ -1,7 +1,7 @@
 """The LightningDataModule that all verification data sets share."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -11,8 +11,9 @@ from pydantic import Field, NonNegativeInt, StrictInt
 
 from suite.core.build import OpenShare
 from suite.core.data import DataSet, Epochs
-from suite.core.io.prepared import Arrays, RawData, prepare, read_fingerprint, read_prepared
-from suite.verification.data.batches import epoch_batches, steps_per_epoch
+from suite.core.errors import SuiteError
+from suite.core.io.prepared import Arrays, RawData, default_cache, prepare, read_fingerprint, read_prepared
+from suite.verification.data.batches import epoch_batches, scored_batches, steps_per_epoch
 from suite.verification.data.pairs import Split, Traits
 from suite.verification.data.protocol import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
 from suite.verification.io.decoding import Preprocessing
@@ -36,7 +37,7 @@ class PairData(DataSet):
 
     def __init__(
         self,
-        cache: Path,
+        cache: Path | None = None,
         seed: NonNegativeInt = 0,
         labeled: StrictInt | Literal["all"] = "all",
         fold: Annotated[int, Field(ge=0, lt=FOLDS)] | None = None,
@@ -45,7 +46,7 @@ class PairData(DataSet):
         mirror: bool = False,
     ) -> None:
         super().__init__()
-        self.cache = cache
+        self.cache = Path(cache or default_cache())
         self.protocol = Protocol(seed, labeled, fold, positive_share)
         self.batch_pairs = batch_pairs
         self.mirror = mirror
@@ -73,6 +74,8 @@ class PairData(DataSet):
 
     @cached_property
     def split(self) -> Split:
+        if self.always_validates and self.protocol.fold is None:
+            self.protocol = replace(self.protocol, always_holds_out=True)
         arrays, self.source_facts = read_prepared(self.prepared_file)
         traits = Traits(self.mirror, self.preprocessing.ink, self.unseen_identities)
         return build_split(self.plan(arrays), arrays, self.protocol, traits)
@@ -101,6 +104,20 @@ class PairData(DataSet):
         }
 
     def train_dataloader(self) -> Epochs:
-        assert self.trainer is not None
-        split = self.split.training.to(self.trainer.strategy.root_device)
+        split = self.split.training.to(self.device())
         return Epochs(lambda: epoch_batches(split, self.batch_pairs), steps_per_epoch(split, self.batch_pairs))
+
+    def val_dataloader(self) -> Any:
+        """The validation fold, or else the labelled pairs that are held out for the threshold, if any are."""
+        side = self.split.held_out if self.protocol.fold is None else self.split.evaluation
+        return scored_batches(side) if side and len(side.pairs) else []
+
+    def test_dataloader(self) -> Epochs:
+        if self.protocol.fold is not None:
+            raise SuiteError("With data.fold the test pairs stay untouched. Validate, or leave it out.")
+        return self.predict_dataloader()
+
+    def predict_dataloader(self) -> Epochs:
+        if not len(self.split.evaluation.pairs):
+            raise SuiteError("The labels are too few for a test side. Give data.test_pairs, or use suite.train.")
+        return scored_batches(self.split.evaluation)

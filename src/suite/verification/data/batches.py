@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 import torch
 
-from suite.verification.data.pairs import Batch, TrainingSplit
+from suite.core.data import Epochs
+from suite.verification.data.pairs import Batch, LabeledPairs, TrainingSplit, as_pixels
 
 FEWEST_STEPS, MOST_STEPS = 8, 200
+SCORED_PAIRS_A_STEP = 128
 
 
 def steps_per_epoch(split: TrainingSplit, batch_pairs: int) -> int:
@@ -33,6 +35,12 @@ def sampled_batches(split: TrainingSplit, batch_pairs: int, steps: int) -> Itera
     """`steps` batches of random pairs, half of them unlabelled as far as there are any."""
     unlabeled = min(len(split.unlabeled), batch_pairs // 2)
     return _batches(split, steps, steps * min(len(split.labeled), batch_pairs - unlabeled), steps * unlabeled)
+
+
+def scored_batches(side: LabeledPairs) -> Epochs:
+    """`(first, second, same)` in the side's order."""
+    steps = list(zip(side.pairs.split(SCORED_PAIRS_A_STEP), side.same.split(SCORED_PAIRS_A_STEP), strict=True))
+    return Epochs(lambda: ((*as_pixels(side.images[pairs.T]), same) for pairs, same in steps), len(steps))
 
 
 def _batches(split: TrainingSplit, steps: int, labeled_draws: int, unlabeled_draws: int) -> Iterator[Batch]:

@@ -54,14 +54,14 @@ class Lfw(PairData):
     def __init__(
         self,
         root: Path,
-        size: tuple[SideLength, SideLength],
-        crop: tuple[Kept, Kept],
+        size: tuple[SideLength, SideLength] = (64, 48),
+        crop: tuple[Kept, Kept] = (0.576, 0.432),
         variant: Literal["auto", "deepfunneled", "funneled", "original"] = "auto",
         download: bool = True,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.root = root
+        self.root = Path(root)
         self.preprocessing = Preprocessing(size, crop)
         self.variant = variant
         self.download = download

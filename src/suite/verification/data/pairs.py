@@ -1,13 +1,16 @@
 """What a split consists of. The training side has no field that could carry a hidden label."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from suite.core.errors import SuiteError
+
 FEWEST_UNLABELED = 100
+UNLABELED = -1
 
 
 def can_use_unlabeled(positive_share: float | None, unlabeled_pairs: int) -> bool:
@@ -95,16 +98,35 @@ class Split:
 class Batch:
     """One step's pairs. Pixels are gathered on request, so a method pays only for what it uses."""
 
-    images: Tensor  # the whole training set
+    images: Tensor  # uint8 is scaled to 0..1, and floats are taken as they are
     labeled: Tensor  # [pairs, 2]
     same: Tensor
     unlabeled: Tensor  # [pairs, 2]
-    unlabeled_rows: Tensor  # where those lie in `TrainingSplit.unlabeled`
+    unlabeled_rows: Tensor | None = None  # where those lie in `TrainingSplit.unlabeled`, if they come from one
+
+    @classmethod
+    def of(cls, batch: Any) -> "Batch":
+        """From a loader's `(first, second, same)`, where `same` is 1, 0, or -1 for an unlabelled pair."""
+        if isinstance(batch, Batch):
+            return batch
+        if not isinstance(batch, list | tuple) or len(batch) not in (2, 3) or batch[0].shape != batch[1].shape:
+            raise SuiteError("A batch should be (first, second, same), with first and second of one shape.")
+        first, second, *marks = batch
+        pairs = torch.arange(2 * len(first), device=first.device).view(2, -1).T
+        same = marks[0].flatten().float().nan_to_num(UNLABELED) if marks else torch.full_like(pairs[:, 0], UNLABELED)
+        known = same != UNLABELED
+        if len(same) != len(pairs) or (known & (same != 0) & (same != 1)).any():
+            raise SuiteError("`same` should hold one value a pair: 1, 0, or -1 where the pair has no label.")
+        return cls(torch.cat([first, second]), pairs[known], same[known] == 1, pairs[~known])
 
     def labeled_images(self) -> Tensor:
         """[2 x pairs, channels, height, width], with the two images of a pair next to each other."""
-        return as_pixels(self.images[self.labeled.flatten()])
+        return self._pixels(self.labeled)
 
     def all_images(self) -> Tensor:
         """The labelled pairs' images, then the unlabelled pairs'."""
-        return as_pixels(self.images[torch.cat([self.labeled, self.unlabeled]).flatten()])
+        return self._pixels(torch.cat([self.labeled, self.unlabeled]))
+
+    def _pixels(self, pairs: Tensor) -> Tensor:
+        images = self.images[pairs.flatten()]
+        return as_pixels(images) if images.dtype == torch.uint8 else images

@@ -27,6 +27,7 @@ class Protocol:
     labeled: int | Literal["all"]
     fold: int | None  # evaluate on this fold of the training side, and leave the test side untouched
     positive_share: float | None
+    always_holds_out: bool = False
 
     def rng(self, stream: str) -> Generator:
         # With a test side for each seed, tuning on one seed's training side would see the others' test images.
@@ -41,7 +42,7 @@ class Protocol:
                 f"data.labeled={self.labeled} is impossible: there are {available} training pairs{outside}, "
                 f"and a run needs at least {FEWEST_LABELED} labelled ones."
             )
-        needs_held_out = not can_use_unlabeled(self.positive_share, available - count)
+        needs_held_out = self.always_holds_out or not can_use_unlabeled(self.positive_share, available - count)
         return count, min(count // 4, MOST_HELD_OUT) if needs_held_out else 0
 
 

@@ -28,9 +28,9 @@ class Signatures(PairData):
     file_names: ClassVar[tuple[str, ...]]
     how_to_obtain: ClassVar[str]
 
-    def __init__(self, root: Path, size: tuple[SideLength, SideLength], **shared: Any) -> None:
+    def __init__(self, root: Path, size: tuple[SideLength, SideLength] = (80, 80), **shared: Any) -> None:
         super().__init__(**shared)
-        self.root = root
+        self.root = Path(root)
         self.preprocessing = Preprocessing(size, ink=True)
 
     def locate(self) -> RawData | None:

@@ -36,7 +36,7 @@ class Usps(PairData):
 
     def __init__(self, root: Path, download: bool = True, **shared: Any) -> None:
         super().__init__(**shared)
-        self.root = root
+        self.root = Path(root)
         self.download = download
 
     def locate(self) -> RawData | None:

@@ -3,21 +3,20 @@
 from typing import Any
 
 from pydantic import PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from suite.verification.data.pairs import Batch
-from suite.verification.encoders import Decoder
 from suite.verification.losses import contrastive_loss, reconstruction_loss
 from suite.verification.methods.base import TwoPhaseMethod
 
 
 class AutoencoderSiamese(TwoPhaseMethod):
     revision = "417e7c6d138c"
+    reconstructs = True
 
-    def __init__(self, margin: PositiveFloat = 1.0, **shared: Any) -> None:
-        super().__init__(**shared)
+    def __init__(self, encoder: nn.Module, margin: PositiveFloat = 1.0, **shared: Any) -> None:
+        super().__init__(encoder, **shared)
         self.margin = margin
-        self.decoder = Decoder(self.encoder)
 
     def on_train_epoch_start(self) -> None:
         # The reconstruction's gradients are far larger, and Adam's memory of them would stall the fine-tuning.

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pydantic import PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from suite.verification.data.pairs import Batch
 from suite.verification.losses import ddml_loss
@@ -13,10 +13,15 @@ from suite.verification.methods.base import NetworkMethod
 class Ddml(NetworkMethod):
     revision = "1b1ca20fc18f"
 
-    def __init__(self, tau: PositiveFloat, sharpness: PositiveFloat, **shared: Any) -> None:
-        super().__init__(**shared)
+    def __init__(
+        self, encoder: nn.Module, tau: PositiveFloat = 1.0, sharpness: PositiveFloat = 6.0, **shared: Any
+    ) -> None:
+        super().__init__(encoder, **shared)
         self.tau = tau
         self.sharpness = sharpness
 
     def loss(self, batch: Batch) -> Tensor:
-        return ddml_loss(self.labeled_distances(batch), batch.same, self.tau, self.sharpness)
+        return self.pair_loss(self.labeled_distances(batch), batch.same)
+
+    def pair_loss(self, distances: Tensor, same: Tensor) -> Tensor:
+        return ddml_loss(distances, same, self.tau, self.sharpness)

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from pydantic import PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from suite.core.build import Share
 from suite.verification.data.pairs import Batch, TrainingSplit
@@ -19,36 +19,40 @@ class PseudoLabel(TwoPhaseMethod):
 
     def __init__(
         self,
-        training_split: TrainingSplit,
-        confident_share: Share,
+        encoder: nn.Module,
+        training_split: TrainingSplit | None = None,
+        confident_share: Share = 0.5,
         margin: PositiveFloat = 1.0,
         **shared: Any,
     ) -> None:
-        super().__init__(**shared)
+        super().__init__(encoder, **shared)
         self.split = training_split
         self.confident_share = confident_share
         self.margin = margin
 
-    @property
-    def guessing(self) -> bool:
-        return not self.pretraining and len(self.split.unlabeled) > 0
-
     def on_train_epoch_start(self) -> None:
-        if self.guessing:
-            distances = score_pairs(self.encoder, self.split.images, self.split.unlabeled)
-            share = self.split.positive_share
-            boundary = self.margin / 2 if share is None else distances.quantile(share)
-            self.guesses, self.confident = guess_labels(distances, boundary, self.confident_share)
+        if not self.pretraining and self.split is not None and len(self.split.unlabeled):
+            split = self.split.to(self.device)
+            self.guesses, self.confident = self._guessed(score_pairs(self.encoder, split.images, split.unlabeled))
 
     def loss(self, batch: Batch) -> Tensor:
-        if not self.guessing:
+        if self.pretraining or not len(batch.unlabeled):
             return contrastive_loss(self.labeled_distances(batch), batch.same, self.margin)
         embeddings = self.encoder(batch.all_images())
         unlabeled_distances = pair_distances(embeddings[2 * len(batch.same) :])
+        if self.split is None or batch.unlabeled_rows is None:
+            # A user's loader shows the unlabelled pairs only batch by batch.
+            guesses, confident = self._guessed(unlabeled_distances.detach().float())
+        else:
+            guesses, confident = self.guesses[batch.unlabeled_rows], self.confident[batch.unlabeled_rows]
         distances = torch.cat([self.labeled_distances(batch, embeddings), unlabeled_distances])
-        same = torch.cat([batch.same, self.guesses[batch.unlabeled_rows]])
-        counted = torch.cat([torch.ones_like(batch.same), self.confident[batch.unlabeled_rows]])
-        return contrastive_loss(distances, same, self.margin, weights=counted)
+        counted = torch.cat([torch.ones_like(batch.same), confident])
+        return contrastive_loss(distances, torch.cat([batch.same, guesses]), self.margin, weights=counted)
+
+    def _guessed(self, distances: Tensor) -> tuple[Tensor, Tensor]:
+        share = self.split.positive_share if self.split else None
+        boundary = self.margin / 2 if share is None else distances.quantile(share)
+        return guess_labels(distances, boundary, self.confident_share)
 
 
 def guess_labels(distances: Tensor, boundary: Tensor | float, confident_share: float) -> tuple[Tensor, Tensor]:

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from suite.core.build import Share
 from suite.verification.data.pairs import Batch
@@ -17,13 +17,14 @@ class VerVat(NetworkMethod):
 
     def __init__(
         self,
-        alpha: Share,
-        epsilon: PositiveFloat,
+        encoder: nn.Module,
+        alpha: Share = 0.1,
+        epsilon: PositiveFloat = 1.0,
         margin: PositiveFloat = 1.0,
         direction: Literal["adversarial", "random"] = "adversarial",
         **shared: Any,
     ) -> None:
-        super().__init__(**shared)
+        super().__init__(encoder, **shared)
         self.alpha = alpha
         self.epsilon = epsilon
         self.margin = margin

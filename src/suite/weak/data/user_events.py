@@ -18,6 +18,7 @@ from suite.weak.data.binning import MOST_BINS, Bins, binned, checked_edges, edge
 from suite.weak.data.events import BinnedEvents, effective_counts
 from suite.weak.io.base import Source
 from suite.weak.io.fractions import FractionTable, read_fractions
+from suite.weak.io.frames import FrameSource
 from suite.weak.io.giveaways import refuse_giveaways
 from suite.weak.io.reading import Request, Rows, candidate_features, read_rows, row_counts
 from suite.weak.io.row_keys import FOLDS, lots, scrambled
@@ -34,6 +35,7 @@ MOST_COPIES = 5
 
 class EventTable(EventData):
     path_arguments = ("files", "signal_files", "background_files", "fractions")
+    memory_arguments = ("events",)
     fewest_steps = 32
 
     def __init__(
@@ -58,16 +60,18 @@ class EventTable(EventData):
         folds: Annotated[int, Field(ge=2, le=20)] | None = None,
         fraction_scale: PositiveFloat = 1.0,
         fraction_noise: NonNegativeFloat = 0.0,
+        events: Any = None,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
         self.seed = seed
         self.title = title
         self.files = {None: _listed(files), True: _listed(signal_files), False: _listed(background_files)}
+        self.frame = None if events is None else FrameSource(events)
         self.tree = tree
         self.features = _listed(features)
         self.bins = checked_edges(bins) if isinstance(bins, list) else bins
-        self.fractions = fractions
+        self.fractions = None if fractions is None else Path(fractions)
         self.left_out: dict[str, str] = {}  # a column that is no feature -> a file that lacks it
         self.test_share = test_share
         self.fold_count = folds
@@ -175,7 +179,9 @@ class EventTable(EventData):
 
     def _require_settings(self) -> None:
         request, separate = self.request, [bool(self.files[True]), bool(self.files[False])]
-        if [bool(self.files[None]), *separate] not in ([True, False, False], [False, True, True]):
+        if self.frame and any(self.files.values()):
+            raise SettingError("Give either events= or files, and not both.")
+        if [bool(self.files[None] or self.frame), *separate] not in ([True, False, False], [False, True, True]):
             raise SettingError("Give either data.files, or both data.signal_files and data.background_files.")
         if any(separate) and request.label:
             raise SettingError("data.signal_files says which events are signal, so leave data.label out.")
@@ -187,6 +193,8 @@ class EventTable(EventData):
             raise SettingError(f"Give data.bins: a number of equal bins of {request.z}, or a list of their edges.")
 
     def _sources(self) -> dict[Source, bool | None]:
+        if self.frame:
+            return {self.frame: None}
         required = [*self.request.roles().values(), *self.features]
         sources = {
             source: is_signal

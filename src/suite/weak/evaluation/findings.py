@@ -11,40 +11,38 @@ from suite.core.errors import SuiteError
 from suite.core.plotting import learning_curves
 from suite.core.runs.job import Findings
 from suite.core.runs.record import NOT_ENOUGH_DATA
-from suite.weak.data.base import EventData
+from suite.weak.data.base import CHUNK, EventData
 from suite.weak.data.events import BinnedEvents, LabeledEvents
 from suite.weak.evaluation.curves import background_spectra, roc_band, rounded
 from suite.weak.evaluation.figures import fractions_figure, performance_figure
+from suite.weak.evaluation.monitor import ACCURACY_CURVE, HeldOutMonitor
 from suite.weak.evaluation.summary import headline, summary
 from suite.weak.guard.checks import implied_auc, predicted_fractions, sideband_sculpting
 from suite.weak.guard.sidebands import poor_bins, sample_of
-from suite.weak.guard.survey import CHUNK
 from suite.weak.guard.verdict import Estimate, Verdict
 from suite.weak.methods.base import ReplicaMethod
 from suite.weak.metrics import FEWEST_A_CLASS, FiguresOfMerit, quartiles
 from suite.weak.scorer import Scorer
 
-ACCURACY_CURVE, IMPLIED_AUC_CURVE = "held_out/accuracy", "held_out/implied_auc"
 # Of the training events, no more than this are scored to compare them with the held-out ones.
 COMPARED_EVENTS = 500_000
 
 
 @dataclass(frozen=True)
 class Trained:
-    scorer: Scorer
     method: ReplicaMethod
     history: list[dict[str, float]]
-    untrained: dict[str, Tensor]  # the learning curves' values before the first step
+    monitor: HeldOutMonitor
 
 
 @torch.no_grad()
 def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict: Verdict) -> Findings:
-    split, method, preparation = data.split, trained.method, trained.scorer.preparation
+    split, method, preparation = data.split, trained.method, trained.method.scorer.preparation
     training_z, held_out_z = split.z_values()
     seen = split.training.subset(rows := sample_of(len(training_z), COMPARED_EVENTS))
     logits, seen_logits = (
-        _logits(trained.scorer, split.held_out, held_out_z),
-        _logits(trained.scorer, seen, training_z[rows]),
+        _logits(trained.method.scorer, split.held_out, held_out_z),
+        _logits(trained.method.scorer, seen, training_z[rows]),
     )
 
     implied, error = implied_auc(logits, split.held_out)
@@ -80,7 +78,7 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     curves: dict[str, Any] = {"fractions": {name: rounded(values, 6) for name, values in by_bin.items()}}
 
     title = f"{config['method']['name']} on {facts['data']}, replicas={len(logits)}"
-    panels = {name: [name] for name in trained.history[0] if name.startswith("train/")}
+    panels = {name: [name] for name in trained.history[0] if name.startswith(("train/", "val/loss", "val/auc"))}
     panels["Held-out, over replicas"] = [name for name in trained.history[0] if name.startswith("held_out/")]
     drawn = {
         "learning_curves": learning_curves(trained.history, panels),
@@ -96,7 +94,7 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     checks = verdict.lines(preparation, sculpting, estimate if "implied_auc" in defined else None, doubt)
     checks += [("Warning", collapse)] if collapsed else []
     return Findings(
-        model=trained.scorer,
+        model=trained.method.scorer,
         headline=headline(defined, side),
         summary=summary(title, facts, curves["fractions"], checks, defined, side),
         metrics={f"{side}/{name}": _median(values) for name, values in defined.items()},
@@ -126,8 +124,8 @@ def _with_truth(logits: Tensor, events: LabeledEvents, trained: Trained) -> tupl
     # torchmetrics drops the axis of a single replica.
     figures = {name: values.reshape(-1) * (1 if enough else math.nan) for name, values in merit.compute().items()}
     curves = {
-        "accuracy": rounded(torch.stack(trained.method.monitored[ACCURACY_CURVE], dim=1)),
-        "untrained_accuracy": rounded(trained.untrained[ACCURACY_CURVE]),
+        "accuracy": rounded(torch.stack(trained.monitor.curves[ACCURACY_CURVE], dim=1)),
+        "untrained_accuracy": rounded(trained.monitor.untrained[ACCURACY_CURVE]),
         "roc": roc_band(merit.replicas()),
         "spectra": background_spectra(merit.replicas()),
     }

@@ -1,20 +1,18 @@
 """What the training events show before any network trains: which features carry z, and how to prepare them."""
 
-from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import torch
 from scipy.stats import spearmanr
 from torch import Tensor
 
+from suite.weak.data.base import CHUNK
 from suite.weak.data.events import BinnedEvents
 from suite.weak.guard.decorrelation import fit_decorrelation
 from suite.weak.guard.sidebands import Cells, has_peak, is_discrete, sample_of, z_carriers
 from suite.weak.guard.witness import Witness, best_witness
 from suite.weak.preparation import Preparation
 
-Events = TypeVar("Events", bound=BinnedEvents)
 # In units of the range that holds all but 0.2% of a feature's values: inputs are clipped this far beyond that range,
 CLIP_MARGIN = 0.5
 # and an event counts as far outside when it lies this far beyond the most extreme training event.
@@ -24,7 +22,6 @@ KNOWN_MARGIN = 0.25
 TOLERATED_DEPENDENCE = 0.1
 # With a rank correlation above this, a feature is all but a copy of z, and only the spline's error would be left of it.
 COPY_CORRELATION = 0.99
-CHUNK = 1 << 16
 
 
 class Survey:
@@ -83,13 +80,6 @@ class Survey:
         rows = sample_of(len(self.z))
         correlation = spearmanr(self.events.features[rows, feature].numpy(), self.z[rows].numpy(), nan_policy="omit")
         return abs(correlation.statistic) > COPY_CORRELATION
-
-
-def prepared(events: Events, z: Tensor, preparation: Preparation) -> Events:
-    inputs = events.features.new_empty(len(z), preparation.features + len(preparation.marked))
-    for piece, features, piece_z in zip(*(whole.split(CHUNK) for whole in (inputs, events.features, z)), strict=True):
-        piece.copy_(preparation(torch.cat([features.T, piece_z[None]])).T)
-    return replace(events, features=inputs)
 
 
 def _extremes(features: Tensor) -> Tensor:

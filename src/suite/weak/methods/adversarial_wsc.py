@@ -25,7 +25,7 @@ class AdversarialWsc(Wsc):
     def __init__(
         self,
         events: BinnedEvents,
-        beta: NonNegativeFloat,
+        beta: NonNegativeFloat = 0.2,
         adversary: Literal["plain", "conditional"] = "plain",
         warmup_epochs: NonNegativeInt = 0,
         adversary_hidden: tuple[PositiveInt, ...] = (16,),
@@ -67,9 +67,7 @@ class AdversarialWsc(Wsc):
         with torch.no_grad():
             scores = self.classifier.scores(batch.features)
         # Eq. 5. The null model is fitted by its own loss alone.
-        null_guess = self.null(scores)
-        null_loss = bin_loss(null_guess, batch.bins, batch.weights)
-        adversary_loss = bin_loss(self.adversary(scores, null_guess.detach()), batch.bins, batch.weights)
+        null_loss, adversary_loss = self.guessing_losses(scores, batch, apart=True)
         self.record("train/adversary_gain", (null_loss - adversary_loss).detach().mean())
         return null_loss + adversary_loss
 
@@ -78,9 +76,12 @@ class AdversarialWsc(Wsc):
         # An adversary that pushes an untrained classifier can leave it ranking the classes the wrong way round.
         if self.current_epoch < self.warmup_epochs:
             return self.weak_loss(logits, batch)
-        scores = logits.sigmoid()
-        null_guess = self.null(scores)
-        null_loss = bin_loss(null_guess, batch.bins, batch.weights)
-        adversary_loss = bin_loss(self.adversary(scores, null_guess), batch.bins, batch.weights)
+        null_loss, adversary_loss = self.guessing_losses(logits.sigmoid(), batch, apart=False)
         # Eq. 6, whose l_g is a mean over events and not over bins. In the plain form, the null's loss is a constant.
         return self.weak_loss(logits, batch) - self.beta * batch.relative_size * (adversary_loss - null_loss)
+
+    def guessing_losses(self, scores: Tensor, batch: Batch, apart: bool) -> tuple[Tensor, Tensor]:
+        null_guess = self.null(scores)
+        null_loss = bin_loss(null_guess, batch.bins, batch.weights)
+        guess = self.adversary(scores, null_guess.detach() if apart else null_guess)
+        return null_loss, bin_loss(guess, batch.bins, batch.weights)

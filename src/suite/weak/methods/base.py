@@ -1,38 +1,50 @@
 """What the methods share. A method adds its options, the batches of an epoch, and its `loss`."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, Self
 
 import torch
 from pydantic import PositiveFloat
 from torch import Tensor
 
+from suite.core.build import annotations_of
 from suite.core.data import Epochs
-from suite.core.method import Method, cosine_decay
+from suite.core.method import cosine_decay
+from suite.weak.data.base import EventData
 from suite.weak.data.batches import BatchEvents
-from suite.weak.metrics import quartiles
+from suite.weak.guard.survey import Survey
+from suite.weak.methods.assembly import assemble
+from suite.weak.methods.event_module import EventModule
 from suite.weak.networks import Classifier
 
-# Takes the classifier after an epoch, and returns each replica's value of some figures.
-Monitor = Callable[[Classifier], dict[str, Tensor]]
 
-
-class ReplicaMethod(Method):
+class ReplicaMethod(EventModule):
     """Adam with a cosine decay, on all replicas at once. The last epoch's weights are the ones that are kept."""
 
-    # Only a method that says so is handed events with labels.
-    uses_labels: ClassVar[bool] = False
     # Whether the run fails, and does not only warn, where the score would sculpt a false peak.
     guard = False
 
-    def __init__(
-        self, classifier: Classifier, learning_rate: PositiveFloat = 1e-2, monitor: Monitor | None = None
-    ) -> None:
-        super().__init__()
-        self.classifier = classifier
+    def __init__(self, classifier: Classifier, learning_rate: PositiveFloat = 1e-2) -> None:
+        super().__init__(classifier)
         self.learning_rate = learning_rate
-        self.monitor = monitor
-        self.monitored: dict[str, list[Tensor]] = {}  # name -> [replicas] for each epoch
+
+    @classmethod
+    def for_data(
+        cls,
+        data: EventData,
+        replicas: int = 1,
+        hidden: Sequence[int] = (32, 32),
+        decorrelate: bool = False,
+        **options: Any,
+    ) -> Self:
+        """The method with new networks for those events. `options` are its own."""
+
+        def construct(**offered: Any) -> Any:
+            return cls(
+                **{name: value for name, value in offered.items() if name in annotations_of(cast(type, cls))}, **options
+            )
+
+        return assemble(construct, data, Survey(*data.trained()), replicas, hidden, decorrelate)
 
     def epochs(self, events: Any, batch_events: BatchEvents) -> Epochs:
         """`events` are `BinnedEvents`, or `LabeledEvents` with `uses_labels`."""
@@ -49,8 +61,7 @@ class ReplicaMethod(Method):
         return self.adam(self.parameter_groups())
 
     def on_train_epoch_start(self) -> None:
-        assert self.trainer.max_epochs is not None
-        decay = cosine_decay(self.current_epoch / self.trainer.max_epochs)
+        decay = cosine_decay(self.current_epoch / self.planned_epochs)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = decay * group["initial_lr"]
 
@@ -69,17 +80,3 @@ class ReplicaMethod(Method):
         norms = torch.cat([gradient.flatten(1) for gradient in gradients], dim=1).norm(dim=1)
         for gradient in gradients:
             gradient.movedim(0, -1).mul_((gradient_clip_val / norms).clamp(max=1))
-
-    def finish_epoch(self) -> dict[str, float]:
-        point = super().finish_epoch()
-        for name, values in (self.monitor(self.classifier) if self.monitor else {}).items():
-            self.monitored.setdefault(name, []).append(values.cpu())
-            low, median, high = quartiles(values).tolist()
-            point |= {name: median, f"{name}_q25": low, f"{name}_q75": high}
-        return point
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["monitored"] = self.monitored
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.monitored = checkpoint["monitored"]

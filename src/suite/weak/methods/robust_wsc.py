@@ -78,8 +78,7 @@ class RobustWsc(ReplicaMethod):
         ]
 
     def epochs(self, events: BinnedEvents, batch_events: BatchEvents) -> Epochs:
-        assert self.trainer.max_epochs is not None
-        size = max(self.batch_size, min(len(events.bins) // (self.steps * self.trainer.max_epochs), LARGEST_BATCH))
+        size = max(self.batch_size, min(len(events.bins) // (self.steps * self.planned_epochs), LARGEST_BATCH))
         draw = importance_sampler(events, self.mixture.importance())
 
         def batches() -> Iterator[Batch]:
@@ -90,7 +89,7 @@ class RobustWsc(ReplicaMethod):
         return Epochs(batches, self.steps)
 
     def loss(self, batch: Batch) -> Tensor:
-        done = self.current_epoch / (self.trainer.max_epochs or 1)
+        done = self.current_epoch / self.planned_epochs
         hidden = self.classifier.hidden(batch.features)
         logits = self.score_layer(hidden)[:, 0].float()
         tilts = self.tilt_layer(hidden)[:, 0].float() * (self.tilt and done >= TILT_START)

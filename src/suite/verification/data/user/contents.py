@@ -6,7 +6,7 @@ from pathlib import Path
 from suite.core.errors import SuiteError
 from suite.verification.data.user.labels import find_hard_negatives, folder_of
 from suite.verification.io.comparisons import PairTable, read_pair_table
-from suite.verification.io.listing import list_images
+from suite.verification.io.listing import Listing, list_images
 
 # As CEDAR and BHSig260 name them.
 LIKE_A_FORGERY = re.compile(r"forg|fake|[-_]f[-_](?=\d)", re.IGNORECASE)
@@ -20,10 +20,11 @@ class UserFiles:
         test_pairs: Path | None,
         hard_pairs: Path | None,
         hard_negatives: list[str] | None,
+        listing: Listing | None = None,
     ) -> None:
-        """`hard_negatives` are patterns; None takes the usual ones."""
+        """`hard_negatives` are patterns; None takes the usual ones. `listing` stands in for the folder's."""
         self.root = root
-        listing = list_images(root)
+        listing = listing or list_images(root)
         self.pairs = self._table(pairs, labeled=True)
         self.test_pairs = self._table(test_pairs, labeled=True)
         self.hard_pairs = self._table(hard_pairs, labeled=False)

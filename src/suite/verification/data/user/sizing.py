@@ -3,14 +3,13 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from suite.core.errors import SuiteError
 from suite.core.io.prepared import Arrays
-from suite.verification.io.decoding import Preprocessing, decoded, read_images
+from suite.verification.io.decoding import AnyImage, Preprocessing, decoded, read_images
 
 SAMPLE = 200
 PIXELS = 11_000
@@ -24,7 +23,7 @@ GREY_TOLERANCE = 8
 
 
 def choose_preprocessing(
-    paths: Sequence[Path], count: int, size: tuple[int, int] | None, ink: bool, colour: bool | None
+    paths: Sequence[AnyImage], count: int, size: tuple[int, int] | None, ink: bool, colour: bool | None
 ) -> Preprocessing:
     """From a sample of `paths`, for a set of `count` images. What the user gave is kept."""
     reader = Preprocessing((SMALLEST_SIDE, SMALLEST_SIDE), ink=ink, colour=True)
@@ -46,7 +45,7 @@ def choose_preprocessing(
     return Preprocessing(size, ink=ink, colour=colour)
 
 
-def read_arrays(paths: Sequence[Path], preprocessing: Preprocessing) -> Arrays:
+def read_arrays(paths: Sequence[AnyImage], preprocessing: Preprocessing) -> Arrays:
     """`originals` holds, for each image, the first one that has the same pixels."""
     images = read_images(paths, preprocessing)
     if preprocessing.ink and not images.any():

@@ -53,8 +53,7 @@ class ContrastiveTraining(Method):
         return self.adam(self.parameters(), lr=LEARNING_RATE, weight_decay=0.05, decoupled_weight_decay=True)
 
     def training_step(self, batch: Tensor, batch_idx: int) -> Tensor:
-        assert self.trainer.max_epochs is not None
-        done = (self.current_epoch + batch_idx / self.trainer.num_training_batches) / self.trainer.max_epochs
+        done = (self.current_epoch + batch_idx / self.trainer.num_training_batches) / self.planned_epochs
         warmth = min((self.global_step + 1) / WARM_UP_STEPS, 1)
         self.trainer.optimizers[0].param_groups[0]["lr"] = LEARNING_RATE * warmth * cosine_decay(done)
         projections = self.head(self.network.layers(batch))
