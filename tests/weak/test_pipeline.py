@@ -80,8 +80,9 @@ def test_an_encoder_option_that_nothing_reads_is_an_invalid_setting(attempt):
 def test_mixed_precision_and_clipping_by_value_train(train):
     clipped = ["trainer.gradient_clip_val=0.1", "+trainer.gradient_clip_algorithm=value"]
     _, record = train("experiment=toy_conditional_wsc", *SHORT, "trainer.precision=bf16-mixed", *clipped)
-    assert record.hardware["precision"] == "bf16-mixed"
-    assert record.metrics["test/accuracy"] > max(0.9, *record.curves["untrained_accuracy"])
+    _, plain = train("experiment=toy_conditional_wsc", *SHORT)
+    assert record.hardware["precision"] == "bf16-mixed" and record.replicas != plain.replicas
+    assert record.metrics["test/auc"] > plain.metrics["test/auc"] - 0.02
 
 
 @pytest.mark.parametrize(

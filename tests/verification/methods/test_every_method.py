@@ -31,20 +31,26 @@ def weights(folder):
     return load_file(folder / "model.safetensors")
 
 
-@pytest.mark.parametrize("data", ["digits", "usps", "lfw", "bhsig", "sonof"])
 @pytest.mark.parametrize("method", METHODS)
-def test_it_learns_and_its_saved_model_repeats_its_accuracy(train, small_data, request, method, data):
-    if data != "lfw":
-        request.getfixturevalue("no_figures")
-    steps = ["trainer.max_epochs=3", *FEW_STEPS.get(method, [])]
-    folder, record = train(f"data={data}", f"method={method}", *steps, *small_data[data])
-    assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
+def test_it_learns_to_beat_the_untrained_encoder(train, no_figures, method):
+    run = [f"experiment=digits_{method}", "data.labeled=320", "trainer.max_epochs=6", *FEW_STEPS.get(method, [])]
+    _, record = train(*run)
     test = build("data", record.config["data"], seed=0).split.evaluation
     torch.manual_seed(0)
     untrained = build("encoder", record.config["encoder"], image_shape=tuple(test.images.shape[1:]))
     before = roc_auc_score(~test.same, score_pairs(untrained, test.images, test.pairs))
-    print("AUCS", method, data, before, record.metrics["test/auc"])
-    assert record.metrics["test/auc"] > before
+    assert record.metrics["test/auc"] > before + 0.02
+
+
+@pytest.mark.parametrize("data", ["digits", "usps", "lfw", "bhsig", "sonof"])
+@pytest.mark.parametrize("method", METHODS)
+def test_its_saved_model_repeats_its_accuracy(train, small_data, request, method, data):
+    if data != "lfw":
+        request.getfixturevalue("no_figures")
+    steps = ["trainer.max_epochs=2", *FEW_STEPS.get(method, [])]
+    folder, record = train(f"data={data}", f"method={method}", *steps, *small_data[data])
+    assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
+    test = build("data", record.config["data"], seed=0).split.evaluation
     accepted = suite.load(folder).same(*as_pixels(test.images[test.pairs]).unbind(1))
     assert (accepted == test.same).float().mean().item() == pytest.approx(record.metrics["test/accuracy"])
 

@@ -1,7 +1,7 @@
 """What the methods share. A method adds its options, the batches of an epoch, and its `loss`."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from pydantic import PositiveFloat
