@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -33,6 +33,8 @@ class Split:
     z_name: str = "z"
     z: tuple[Tensor, Tensor] | None = None  # of both sides; without it, each event lies at its bin's centre
     missing: float | None = None  # what stands for a missing value in the files
+    # A text column's number among the features -> its values. The feature holds their positions in that list.
+    categories: dict[int, list[str]] = field(default_factory=dict)
 
     def z_values(self) -> tuple[Tensor, Tensor]:
         centres = ((self.edges[1:] + self.edges[:-1]) / 2).float()

@@ -1,7 +1,7 @@
 """Events in bins of z, with and without their truth."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -10,6 +10,8 @@ from suite.core.errors import SuiteError
 
 # Fractions closer than this differ by rounding alone.
 SAME_FRACTION = 1e-6
+# From this many groups on, the split and the folds keep each group whole.
+MANY_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -18,24 +20,26 @@ class BinnedEvents:
 
     features: Tensor  # [events, features]
     weights: Tensor  # [events]
-    bins: Tensor  # [events], each event's bin of z
+    bins: Tensor  # [events], each event's bin of z, or its group
     fractions: Tensor  # [bins], the weighted share of signal; 0 in an empty bin
+    fraction_errors: Tensor | None = field(default=None, kw_only=True)  # [bins], one standard deviation
+    ordered: bool = field(default=True, kw_only=True)  # false for groups, which have no z and no neighbours
 
     def to(self, device: torch.device) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name).to(device) for field in fields(self)})
+        return replace(self, **{name: value.to(device) for name, value in self._tensors().items()})
 
     def subset(self, rows: Tensor | slice) -> Self:
-        names = (field.name for field in fields(self) if field.name != "fractions")
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        of_events = {name: value for name, value in self._tensors().items() if not name.startswith("fraction")}
+        return replace(self, **{name: value[rows] for name, value in of_events.items()})
 
     def joined(self, other: "BinnedEvents") -> "BinnedEvents":
-        both = {
+        both: dict[str, Any] = {
             name: torch.cat([getattr(self, name), getattr(other, name)]) for name in ("features", "weights", "bins")
         }
-        return BinnedEvents(**both, fractions=self.fractions)
+        return replace(self.without_labels(), **both)
 
     def without_labels(self) -> "BinnedEvents":
-        return BinnedEvents(self.features, self.weights, self.bins, self.fractions)
+        return BinnedEvents(**{known.name: getattr(self, known.name) for known in fields(BinnedEvents)})
 
     def bin_shares(self) -> Tensor:
         """p(z): each bin's share of the total weight. In a part of the events, negative weights can outweigh a bin."""
@@ -45,6 +49,9 @@ class BinnedEvents:
     def occupied(self) -> Tensor:
         """The bins that hold an event."""
         return self.bins.bincount().nonzero()[:, 0]
+
+    def _tensors(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
 
 
 @dataclass(frozen=True)
