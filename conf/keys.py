@@ -8,7 +8,10 @@ TEXT_KEYS = (
     *(f"data.{key}" for key in ("root", "pairs", "test_pairs", "hard_pairs")),
     *(f"data.{key}" for key in ("fractions", "selection", "z", "weight", "label", "tree")),
 )
-TEXT_LIST_KEYS = ("data.files", "data.signal_files", "data.background_files", "data.hard_negatives")
+TEXT_LIST_KEYS = (
+    *(f"data.{key}" for key in ("files", "signal_files", "background_files", "hard_negatives")),
+    *(f"data.{key}" for key in ("signal_shape", "background_shape", "peaking_background")),
+)
 # Text whose commas never start a sweep.
 EXPRESSION_KEYS = ("data.selection",)
 # Data set -> its key for a user's folder, whose last part titles the data in a report.

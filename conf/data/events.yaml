@@ -26,6 +26,16 @@ data:
   missing: null
   # A table low,high,fraction or low,high,signal,background.
   fractions: null
+  # In place of fractions: roughly where in z the signal peaks. The run fits it. docs/events-peak.md has the next five.
+  peak: null
+  # A shape's name, a list of names, or a template's file. null weighs all the standard shapes.
+  signal_shape: null
+  background_shape: null
+  # The positions of further peaks or a template's file, and its [yield, error] where that is known.
+  peaking_background: null
+  peaking_yield: null
+  # A fit with a smaller p-value stops the run.
+  least_p_value: 0.001
   # A truth column, and its value for signal.
   label: null
   signal: null

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 from torchmetrics import Metric
@@ -18,6 +19,7 @@ LOOSE_BACKGROUND_EFFICIENCY = 0.1
 FEWEST_A_CLASS = 10
 # Sums of weights round, and must not step over a cut that meets an efficiency exactly.
 ROUNDING = 1e-12
+NOISE_DRAWS = 15
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,16 @@ class ScoredEvents:
         passing, failing = histogram(slots, self.weights * ~self.labels, 2 * self.bin_count).chunk(2)
         return passing, failing
 
+    def sculpting_noise(self, cut: Tensor) -> Tensor:
+        """The median sculpting of a cut that passes as many background events at random."""
+        bins, weights, logits = (values[~self.labels] for values in (self.bins, self.weights, self.logits))
+        whole, passing = histogram(bins, weights, self.bin_count), int((logits >= cut).sum())
+        # The divergence is symmetric, so the smaller side is drawn.
+        count, random = min(passing, len(bins) - passing), np.random.default_rng(0)
+        draws = (torch.from_numpy(random.choice(len(bins), count, replace=False)) for _ in range(NOISE_DRAWS))
+        parts = (histogram(bins[rows], weights[rows], self.bin_count) for rows in draws)
+        return torch.stack([jensen_shannon(part, whole - part) for part in parts]).median()
+
     def loose_cut(self) -> Tensor:
         return self.roc.cuts[first_reaching(self.roc.background, LOOSE_BACKGROUND_EFFICIENCY)]
 
@@ -99,6 +111,8 @@ class ScoredEvents:
             "significance_improvement": (roc.signal / resolved.sqrt()).max(),
             "sculpting": jensen_shannon(*self.background_spectra(roc.cuts[working_point])),
             "sculpting_loose": jensen_shannon(*self.background_spectra(self.loose_cut())),
+            "sculpting_noise": self.sculpting_noise(roc.cuts[working_point]),
+            "sculpting_loose_noise": self.sculpting_noise(self.loose_cut()),
             "background_passing": ((self.logits >= roc.cuts[working_point]) & ~self.labels).sum().double(),
         }
 

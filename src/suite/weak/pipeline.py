@@ -11,6 +11,7 @@ from suite.core.data import derived_seed
 from suite.core.errors import SettingError, SuiteError, suggest
 from suite.core.runs.job import Findings, Job
 from suite.weak.data.base import EventData, prepared
+from suite.weak.evaluation.analysis import with_spectra
 from suite.weak.evaluation.findings import Trained, evaluate
 from suite.weak.evaluation.monitor import HeldOutMonitor
 from suite.weak.guard.sidebands import sample_of
@@ -25,6 +26,7 @@ ENCODER_OPTIONS = {"hidden": list[PositiveInt], "decorrelate": StrictBool}
 MONITORED_EVENTS = 20_000
 
 
+@with_spectra
 def train_and_evaluate(job: Job) -> Findings:
     data = job.data
     assert isinstance(data, EventData)

@@ -11,6 +11,7 @@ from suite.core.saved_model import Portable
 from suite.weak.io.row_keys import row_keys
 from suite.weak.networks import Classifier, event_matrix
 from suite.weak.preparation import Preparation
+from suite.weak.spectrum.sweights import SWeights
 
 # For a model that was saved without its training range, in standard deviations from the training mean.
 ASSUMED_RANGE = 6
@@ -33,16 +34,18 @@ class Scorer(Portable):
         preparation: Preparation,
         classifier: Classifier,
         training_events: int = 0,
+        sweights: SWeights | None = None,
         **folds: "Scorer",
     ) -> None:
         names = {"feature_names": feature_names, "z_name": z_name, "training_events": training_events}
-        super().__init__(**names, preparation=preparation, classifier=classifier, **folds)
+        super().__init__(**names, preparation=preparation, classifier=classifier, sweights=sweights, **folds)
         self.feature_names = feature_names
         self.z_name = z_name
         self.columns = feature_names + [z_name] * bool(preparation.decorrelated or folds)
         self.replicas = classifier.replicas
         self.preparation = preparation
         self.classifier = classifier
+        self.sweights = sweights
         self.folds = torch.nn.ModuleList(folds.values())
         self.register_buffer("training_keys", torch.zeros(training_events, dtype=torch.int64))
         self.register_buffer("training_folds", torch.zeros(training_events, dtype=torch.int8))
@@ -58,10 +61,15 @@ class Scorer(Portable):
 
     def with_folds(self, folds: list["Scorer"], keys: Tensor, fold_of_key: Tensor) -> "Scorer":
         named = {f"fold_{number}": fold for number, fold in enumerate(folds)}
-        whole = Scorer(self.feature_names, self.z_name, self.preparation, self.classifier, len(keys), **named)
+        whole = Scorer(self.feature_names, self.z_name, self.preparation, self.classifier, len(keys), None, **named)
         whole.training_keys, order = keys.sort()
         whole.training_folds = fold_of_key[order]
         return whole
+
+    def with_sweights(self, sweights: SWeights) -> "Scorer":
+        """For a model with folds, whose last column is z."""
+        self.arguments["sweights"] = self.sweights = sweights
+        return self
 
     def logits(self, events: Any) -> Tensor:
         """[replicas, events]. Rank by these: in float32 the sigmoid merges confident scores."""
@@ -89,6 +97,7 @@ class Scorer(Portable):
             "score_spread": (scores - mean).square().mean(dim=0).sqrt().float(),
             "outside": torch.cat([self.preparation.outside(piece) for piece in values.split(PIECE, dim=1)]).char(),
             **({} if folds is None else {"fold": folds}),
+            **({"sweight": self.sweights(values[-1], self.keys(values.T))} if self.sweights else {}),
         }
         index = events.index if isinstance(events, pd.DataFrame) else None
         return pd.DataFrame({name: column.cpu().numpy() for name, column in columns.items()}, index, copy=False)

@@ -10,7 +10,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 from torch import Tensor
 
-from suite.core.build import OpenShare
+from suite.core.build import OpenShare, Share
 from suite.core.errors import SettingError, SuiteError
 from suite.core.files import digest
 from suite.weak.data.base import EventData, Split
@@ -24,6 +24,8 @@ from suite.weak.io.reading import Request, Rows, candidate_features, read_rows, 
 from suite.weak.io.row_keys import FOLDS, lots, scrambled
 from suite.weak.io.selection import Selection
 from suite.weak.io.sources import open_sources
+from suite.weak.spectrum import known_peak
+from suite.weak.spectrum.fit import PeakFit
 
 Files = str | list[str] | None
 # Of the training side, with `tuning`.
@@ -35,6 +37,8 @@ MOST_COPIES = 5
 
 class EventTable(EventData):
     path_arguments = ("files", "signal_files", "background_files", "fractions")
+    later_arguments = ("peak", *known_peak.SHAPE_KEYS, "peaking_yield", "least_p_value")
+    by_content = dict.fromkeys(known_peak.SHAPE_KEYS, known_peak.without_path)
     memory_arguments = ("events",)
     fewest_steps = 32
 
@@ -60,6 +64,12 @@ class EventTable(EventData):
         folds: Annotated[int, Field(ge=2, le=20)] | None = None,
         fraction_scale: PositiveFloat = 1.0,
         fraction_noise: NonNegativeFloat = 0.0,
+        peak: float | None = None,
+        signal_shape: known_peak.ShapeNames = None,
+        background_shape: known_peak.ShapeNames = None,
+        peaking_background: known_peak.PeakingBackground = None,
+        peaking_yield: tuple[NonNegativeFloat, PositiveFloat] | None = None,
+        least_p_value: Share = known_peak.LEAST_P_VALUE,
         events: Any = None,
         **shared: Any,
     ) -> None:
@@ -74,23 +84,38 @@ class EventTable(EventData):
         self.fractions = None if fractions is None else Path(fractions)
         self.left_out: dict[str, str] = {}  # a column that is no feature -> a file that lacks it
         self.test_share = test_share
-        self.fold_count = folds
+        self.fold_count = folds or (None if peak is None or self.tuning else known_peak.FOLDS)
         self.fraction_errors = fraction_scale, fraction_noise
         cut = Selection(selection) if selection else None
         signal_text = None if signal is None else str(signal)
         split_seed = seed if split_seed is None else split_seed
         self.request = Request(z or "", split_seed, weight, label, signal_text, cut, missing)
+        shapes = signal_shape, background_shape, peaking_background, peaking_yield
+        if peak is None and any(setting is not None for setting in shapes):
+            raise SettingError("Shapes are for the fit of a peak, so give data.peak too.")
+        self.peak = None if peak is None else known_peak.KnownPeak(self.request, peak, *shapes, least_p_value)
 
     def fingerprint(self) -> str:
         """Of the selected events, so it is the same for any format, order and number of files."""
-        rows, table = self.rows, self.fraction_table
+        rows = self.selected_rows
         content = scrambled(rows.keys ^ rows.weights.astype(np.float32).view(np.uint32))
         truth = [] if rows.labels is None else [int(content[rows.labels].sum())]
+        if self.peak:
+            # The fit waits until the run has a folder in which to show it.
+            return digest([rows.feature_names, int(content.sum()), truth, self.peak.content()])
+        table = self.fraction_table
         given = [] if table is None else [list(map(str, table.edges)), table.fractions.round(9).tolist()]
         return digest([rows.feature_names, int(content.sum()), truth, given, len(self.split.edges)])
 
     @cached_property
+    def peak_fit(self) -> PeakFit:
+        assert self.peak is not None
+        return self.peak.fit(self.selected_rows.z, self.selected_rows.weights, self.bins)
+
+    @cached_property
     def fraction_table(self) -> FractionTable | None:
+        if self.peak:
+            return known_peak.fraction_table(self.peak_fit, self.bins)
         if self.fractions is None:
             return None
         table = read_fractions(self.fractions)
@@ -110,8 +135,13 @@ class EventTable(EventData):
 
     @cached_property
     def rows(self) -> Rows:
+        return known_peak.rows_in_range(self.selected_rows, self.peak_fit) if self.peak else self.selected_rows
+
+    @cached_property
+    def selected_rows(self) -> Rows:
         self._require_settings()
-        edges = self.binning if isinstance(self.binning, list) else [-np.inf, np.inf]
+        binning = self.bins if self.peak else self.binning
+        edges = binning if isinstance(binning, list) else [-np.inf, np.inf]
         request, sources = replace(self.request, z_range=(edges[0], edges[-1])), self._sources()
         names, self.left_out = (self.features, {}) if self.features else candidate_features(list(sources), request)
         if not names:
@@ -187,9 +217,14 @@ class EventTable(EventData):
             raise SettingError("data.signal_files says which events are signal, so leave data.label out.")
         if not request.z:
             raise SettingError("Give data.z, the column in whose bins the signal fraction is known.")
-        if not (self.fractions or request.label or any(separate)):
-            raise SettingError("Give data.fractions, a table low,high,fraction, or the truth column as data.label.")
-        if self.bins is None and self.fractions is None:
+        if self.peak and self.fractions:
+            raise SettingError("data.peak fits the fractions, so leave data.fractions out.")
+        if not (self.fractions or self.peak or request.label or any(separate)):
+            raise SettingError(
+                "Give data.fractions, a table low,high,fraction, or the truth column as data.label, or the signal's "
+                "place in z as data.peak."
+            )
+        if self.bins is None and not (self.fractions or self.peak):
             raise SettingError(f"Give data.bins: a number of equal bins of {request.z}, or a list of their edges.")
 
     def _sources(self) -> dict[Source, bool | None]:

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from suite.core.plotting import new_figure
+from suite.core.plotting import COLOURS, new_figure
+from suite.weak.spectrum.drawing import draw_counts, draw_points, label_density, label_z, legend_above, stacked_figure
+
+# A spectrum whose highest bin is this many times its median one is drawn on a logarithmic axis.
+LOGARITHMIC_FALL = 8
 
 
 def draw_roc(axes: Any, roc: Mapping[str, Any], background_events: float, **style: Any) -> None:
@@ -29,13 +33,17 @@ def draw_accuracies(
     axes.xaxis.get_major_locator().set_params(integer=True)
 
 
-def draw_spectra(axes: Any, spectra: Mapping[str, Sequence[float]], edges: Sequence[float], z: str) -> None:
-    failing, passing = np.array([spectra["failing"], spectra["passing"]], dtype=float)
-    axes.stairs(failing, edges, fill=True, color="lightgrey", label="Fails the cut")
-    axes.stairs(passing, edges, color="black", linewidth=1.3, label="Top tenth of scores")
-    axes.set_xlabel(z, parse_math=False)
-    axes.set_ylabel("Share of the background")
-    axes.legend(frameon=False, fontsize=8)
+def draw_spectra(axes: Any, spectra: Mapping[str, Any], edges: Sequence[float], z: str, title: str = "") -> None:
+    """The first release recorded neither errors nor the noise."""
+    for name, label, colour in (("failing", "The rest", "0.55"), ("passing", "Top tenth of scores", "black")):
+        errors = spectra.get(f"{name}_error", np.zeros(len(edges) - 1))
+        draw_counts(axes, edges, spectra[name], errors, color=colour, label=label)
+    label_z(axes, z)
+    label_density(axes, z, "Share of background")
+    axes.set_ylim(bottom=0)
+    measured = None not in (bits := spectra.get("bits", [None]))
+    sculpting = "Sculpting {:.3f} bits; noise alone gives {:.3f}".format(*bits) if measured else ""
+    legend_above(axes, 2, "\n".join(filter(None, [title, sculpting])))
 
 
 def draw_improvement(axes: Any, roc: Mapping[str, Any], background_events: float, **style: Any) -> None:
@@ -43,11 +51,11 @@ def draw_improvement(axes: Any, roc: Mapping[str, Any], background_events: float
     background, signal = np.array([roc["background"], roc["signal"][1]], dtype=float)
     shown = background * background_events >= 10
     axes.plot(signal[shown], (signal / np.sqrt(background))[shown], **style)
-    axes.set(xlabel="Signal efficiency", ylabel="Significance improvement eS/sqrt(eB)")
+    axes.set(xlabel="Signal efficiency", ylabel=r"Significance improvement $\epsilon_S/\sqrt{\epsilon_B}$")
 
 
 def performance_figure(curves: Mapping[str, Any], facts: Mapping[str, Any], title: str) -> Figure:
-    figure, (roc, improvement, spectra) = new_figure(3)
+    figure, (roc, improvement, spectra) = new_figure(3, size=(4.4, 3.7))
     draw_roc(roc, curves["roc"], facts["held_out_background"])
     draw_improvement(improvement, curves["roc"], facts["held_out_background"])
     draw_spectra(spectra, curves["spectra"], facts["edges"], facts.get("z", "z"))
@@ -58,11 +66,35 @@ def performance_figure(curves: Mapping[str, Any], facts: Mapping[str, Any], titl
 def fractions_figure(curves: Mapping[str, Any], facts: Mapping[str, Any], title: str) -> Figure:
     figure, (axes,) = new_figure(size=(5.5, 3.5))
     edges, by_bin = np.array(facts["edges"]), curves["fractions"]
-    predicted, errors = np.array([by_bin["predicted"], by_bin["error"]], dtype=float)
-    axes.stairs(facts["fractions"], edges, color="black", label="Given")
-    axes.errorbar((edges[1:] + edges[:-1]) / 2, predicted, errors, fmt="o", markersize=3, label="Predicted, held out")
-    axes.set_xlabel(facts.get("z", "z"), parse_math=False)
+    axes.stairs(facts["fractions"], edges, color="black", baseline=None, label="Trained on")
+    draw_points(axes, edges, by_bin["predicted"], by_bin["error"], label="Predicted by held-out scores")
+    label_z(axes, facts.get("z", "z"))
     axes.set_ylabel("Signal fraction")
-    axes.legend(frameon=False, fontsize=8)
-    figure.suptitle(title, fontsize=9, parse_math=False)
+    legend_above(axes, 2, title)
+    return figure
+
+
+def spectrum_figure(spectra: Mapping[str, Mapping[str, Any]], z: str) -> Figure:
+    """For each title, the spectrum before and after cuts, and below it the share that passes."""
+    figure, columns = stacked_figure(len(spectra), lower_share=0.4)
+    for (upper, lower), (title, spectrum) in zip(columns, spectra.items(), strict=True):
+        edges, (counts, errors) = spectrum["edges"], np.array([spectrum["counts"], spectrum["errors"]], dtype=float)
+        draw_counts(upper, edges, counts[0], errors[0], color="black", label="No cut")
+        totals = np.where(counts[0] > 0, counts[0], np.nan)
+        effective = (totals / errors[0]) ** 2
+        for kept, passing, error, colour in zip(spectrum["kept"][1:], counts[1:], errors[1:], COLOURS, strict=False):
+            draw_counts(upper, edges, passing, error, color=colour, label=f"Top {kept:.0%} of scores")
+            rates = passing / totals
+            # Half an event on either side, so that a rate of 0 or 1 has an error too.
+            variances = error**2 * (1 - 2 * rates) + (rates * errors[0]) ** 2 + 0.5 * totals**2 / effective**2
+            draw_points(lower, edges, rates, np.sqrt(variances.clip(min=0)) / totals, color=colour)
+        heights = counts[0] / np.diff(edges)
+        if heights.max() > LOGARITHMIC_FALL * np.median(heights[heights > 0]):
+            upper.set_yscale("log")
+        else:
+            upper.set_ylim(bottom=0)
+        label_density(upper, z)
+        legend_above(upper, 3, title)
+        lower.set(ylabel="Pass rate", ylim=(0, 1.02))
+        label_z(lower, z)
     return figure

@@ -56,8 +56,8 @@ def truth_lines(facts: Mapping[str, Any], figures: Mapping[str, Tensor], side: s
     return [
         (auc, shown("auc", ".4f")),
         *_reversed_replicas(figures["auc"]),
-        ("Sculpting, bits", f"at 50% signal efficiency: {shown('sculpting', '.3f')}"),
-        ("", f"in the top tenth of the background: {shown('sculpting_loose', '.3f')}"),
+        ("Sculpting, bits", f"at 50% signal efficiency: {_sculpting(figures, 'sculpting')}"),
+        ("", f"in the top tenth of the background: {_sculpting(figures, 'sculpting_loose')}"),
         ("Accuracy", shown("accuracy", ".2%")),
         ("Rejection", _rejection(figures)),
         ("Best eS/sqrt(eB)", shown("significance_improvement", ".1f")),
@@ -84,6 +84,11 @@ def _table_lines(facts: Mapping[str, Any], by_bin: Mapping[str, list[float | Non
 
 def _median(figures: Mapping[str, Tensor], name: str) -> str:
     return f"{quartiles(figures[name])[1]:.3f}" if name in figures else NOT_ENOUGH_DATA
+
+
+def _sculpting(figures: Mapping[str, Tensor], name: str) -> str:
+    noise = f"; noise alone gives {_median(figures, f'{name}_noise')}" if f"{name}_noise" in figures else ""
+    return spread(figures.get(name), ".3f") + noise
 
 
 def _reversed_replicas(aucs: Tensor) -> Lines:

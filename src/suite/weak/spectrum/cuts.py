@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from suite.weak.spectrum.fit import PeakFit
 
-KEPT_SHARES = (0.7, 0.5, 0.35, 0.2, 0.1, 0.03, 0.01)
+KEPT_SHARES = (0.7, 0.5, 0.3, 0.15, 0.05, 0.015, 0.005)
 FEWEST_PASSING = 100
 # A cut that is expected to lose more of the signal than this share is of no use, and is not fitted.
 MOST_LOST = 0.8

@@ -1,6 +1,7 @@
 """`data.peak`: from the user's settings to a fit that can be trusted, and from that to the bins' signal fractions."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from suite.core.errors import SettingError, SuiteError, suggest
 from suite.weak.io.fractions import FractionTable
-from suite.weak.io.reading import Request
+from suite.weak.io.reading import Request, Rows
 from suite.weak.spectrum.components import Template
 from suite.weak.spectrum.fit import PeakFit, Shapes, fit_peak
 from suite.weak.spectrum.histogram import reach
@@ -18,7 +19,10 @@ from suite.weak.spectrum.templates import read_template
 
 ShapeNames = str | list[str] | None
 PeakingBackground = float | list[float] | str | None
+SHAPE_KEYS = ("signal_shape", "background_shape", "peaking_background")
 LEAST_P_VALUE = 0.001
+# Yields after a cut need out-of-fold scores.
+FOLDS = 3
 # The peak's place and width are free, so noise alone often reaches three sigma.
 LEAST_SIGMAS = 4
 # The edges of the training bins, in widths from the peak, and the number of further bins in each sideband.
@@ -139,6 +143,13 @@ def fraction_table(fit: PeakFit, bins: int | list[float] | None) -> FractionTabl
         inner = fit.histogram.edges[1:-1]
         edges = np.r_[fit.low, np.unique(inner[abs(inner[:, None] - np.r_[near, *sides]).argmin(axis=0)]), fit.high]
     return FractionTable(Path("the fit"), edges, fit.fractions(edges))
+
+
+def rows_in_range(rows: Rows, fit: PeakFit) -> Rows:
+    if (inside := (fit.low <= rows.z) & (rows.z <= fit.high)).all():
+        return rows
+    kept: dict[str, Any] = {name: part[inside] for name, part in vars(rows).items() if isinstance(part, np.ndarray)}
+    return replace(rows, **kept, dropped=rows.dropped | {"lie outside the fit's range": int((~inside).sum())})
 
 
 def _named(key: str, setting: ShapeNames, known: Collection[str]) -> str | Sequence[str]:
