@@ -54,7 +54,7 @@ def test_weighted_figures_agree_with_scikit_learn_and_scipy_in_any_number_of_upd
     logits, *truth = sample(seed, count, levels)
     found = figures(logits, *truth, pieces=pieces)
     for replica, row in enumerate(logits):
-        ours = {name: values[replica] for name, values in found.items()}
+        ours = {name: values[replica] for name, values in found.items() if not name.endswith("_noise")}
         assert ours == pytest.approx(naive(row, *truth), abs=1e-7, nan_ok=True)
 
 

@@ -11,6 +11,7 @@ from suite.weak.spectrum.drawing import draw_counts, draw_points, label_density,
 
 # A spectrum whose highest bin is this many times its median one is drawn on a logarithmic axis.
 LOGARITHMIC_FALL = 8
+SIDES = {"train": "Training", "val": "Validation", "held_out": "Held-out"}
 
 
 def draw_roc(axes: Any, roc: Mapping[str, Any], background_events: float, **style: Any) -> None:
@@ -52,6 +53,24 @@ def draw_improvement(axes: Any, roc: Mapping[str, Any], background_events: float
     shown = background * background_events >= 10
     axes.plot(signal[shown], (signal / np.sqrt(background))[shown], **style)
     axes.set(xlabel="Signal efficiency", ylabel=r"Significance improvement $\epsilon_S/\sqrt{\epsilon_B}$")
+
+
+def learning_figure(history: Sequence[Mapping[str, float]]) -> Figure:
+    """A panel for each curve. One that has quartiles over the replicas gets them as a band."""
+    shown = [name for name in history[0] if name.startswith(("train/", "val/loss", "val/auc", "held_out/"))]
+    names = [name for name in shown if not name.endswith(("_q25", "_q75"))]
+    figure, panels = new_figure(len(names))
+    for axes, name in zip(panels, names, strict=True):
+        keys = ("epoch", name, f"{name}_q25", f"{name}_q75")
+        epochs, values, low, high = np.array([[point.get(key) for point in history] for key in keys], dtype=float)
+        axes.plot(epochs, values, marker="." if len(history) < 30 else "", label="Median of the replicas")
+        if f"{name}_q25" in shown:
+            axes.fill_between(epochs, low, high, alpha=0.25, linewidth=0, label="Quartiles")
+            legend_above(axes)
+        side, _, quantity = name.partition("/")
+        axes.set(xlabel="Epoch", ylabel=f"{SIDES[side]} {quantity.replace('_', ' ').replace('auc', 'AUC')}")
+        axes.xaxis.get_major_locator().set_params(integer=True)
+    return figure
 
 
 def performance_figure(curves: Mapping[str, Any], facts: Mapping[str, Any], title: str) -> Figure:

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor
 
 from suite.core.errors import SuiteError
-from suite.core.plotting import learning_curves
 from suite.core.runs.job import Findings
 from suite.core.runs.record import NOT_ENOUGH_DATA
 from suite.weak.data.base import CHUNK, EventData
 from suite.weak.data.events import BinnedEvents, LabeledEvents
 from suite.weak.evaluation.curves import background_spectra, roc_band, rounded
-from suite.weak.evaluation.figures import fractions_figure, performance_figure
+from suite.weak.evaluation.figures import fractions_figure, learning_figure, performance_figure
 from suite.weak.evaluation.monitor import ACCURACY_CURVE, HeldOutMonitor
 from suite.weak.evaluation.summary import headline, summary
 from suite.weak.guard.checks import implied_auc, predicted_fractions, sideband_sculpting
@@ -78,10 +77,8 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     curves: dict[str, Any] = {"fractions": {name: rounded(values, 6) for name, values in by_bin.items()}}
 
     title = f"{config['method']['name']} on {facts['data']}, replicas={len(logits)}"
-    panels = {name: [name] for name in trained.history[0] if name.startswith(("train/", "val/loss", "val/auc"))}
-    panels["Held-out, over replicas"] = [name for name in trained.history[0] if name.startswith("held_out/")]
     drawn = {
-        "learning_curves": learning_curves(trained.history, panels),
+        "learning_curves": learning_figure(trained.history),
         "fractions": fractions_figure(curves, facts, title),
     }
     if isinstance(split.held_out, LabeledEvents):
