@@ -17,4 +17,6 @@ EXPRESSION_KEYS = ("data.selection",)
 # Data set -> its key for a user's folder, whose last part titles the data in a report.
 FOLDER_KEYS = {"images": "root"}
 # Keys outside the settings that results.csv keeps.
-REPORTED_KEYS = ("column", "columns")
+REPORTED_KEYS = ("column", "columns", "axes")
+# The swept keys whose values each job keeps as `axes`, so that a report knows what was asked for.
+AXIS_KEYS = ("experiment", "method", "column", "data.labeled", "seed")

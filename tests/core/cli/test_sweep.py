@@ -89,3 +89,6 @@ def test_overriding_a_swept_key_narrows_a_study_and_repeating_it_skips(command, 
     again = command("suite.run", "study=demo", "seed=1,2", "trainer.max_epochs=1", "experiment=digits_siamese")
     assert again.returncode == 0 and "1 finished, 1 skipped" in again.stdout
     assert {(r.config["study"], r.settings["data.labeled"]) for r in load_records([tmp_path])} == {("demo", 40)}
+    axes = {(r.config["experiment"], r.settings["seed"]): r.config["axes"] for r in load_records([tmp_path])}
+    assert axes["digits_siamese", 2] == {"seed": ["1", "2"]}
+    assert axes["digits_vervat", 1] == {"experiment": ["digits_vervat", "digits_siamese", "digits_fusion"]}

@@ -15,7 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from suite.core.cli.arguments import for_hydra
 from suite.core.cli.composition import plain_config
 from suite.core.cli.mistakes import explain_config_error
-from suite.core.cli.sweep import SweepMonitor, post_outcome
+from suite.core.cli.sweep import SweepMonitor, post_outcome, read_axes
 from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain, raise_on_signals
 from suite.core.files import write_text
 from suite.core.runs.outcome import Outcome
@@ -75,7 +75,7 @@ def _single_run(config: DictConfig, hydra_config: DictConfig) -> None:
 def _sweep_job(config: DictConfig, hydra_config: DictConfig) -> None:
     sweep_dir, number = Path(hydra_config.sweep.dir), hydra_config.job.num
     try:
-        plain = plain_config(config, hydra_config)
+        plain = plain_config(config, hydra_config) | {"axes": read_axes(sweep_dir)}
         # Only a job in the sweep's own process has the terminal to itself.
         plain["trainer"]["enable_progress_bar"] &= SweepMonitor.active is not None
         from suite.core.runs.runner import run

@@ -18,16 +18,22 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 from tqdm import tqdm
 
+from suite.conf.keys import AXIS_KEYS
 from suite.core.cli.composition import refuse_unapplied, runs_folder, use_config_folders
 from suite.core.errors import SuiteError
 from suite.core.files import write_json
 from suite.core.runs.outcome import Outcome
 
 POLL_SECONDS = 0.3
+AXES = "axes.json"
 
 
 def post_outcome(sweep_dir: Path, number: int, overrides: list[str], outcome: Outcome) -> None:
     write_json(sweep_dir / f"{number}.json", {"overrides": overrides, "outcome": asdict(replace(outcome, error=None))})
+
+
+def read_axes(sweep_dir: Path) -> dict[str, list[str]]:
+    return json.loads((sweep_dir / AXES).read_text(encoding="utf-8"))
 
 
 class StartMonitor(Callback):
@@ -50,10 +56,11 @@ class SweepMonitor:
         refuse_unapplied(config, config.hydra.runtime.choices)
         params = config.hydra.sweeper.get("params") or {}
         arguments = [f"{key}={values}" for key, values in params.items()] + list(config.hydra.overrides.task)
-        sizes = {
-            override.key_or_group: len(list(override.sweep_string_iterator())) if override.is_discrete_sweep() else 1
+        values = {
+            override.key_or_group: list(override.sweep_string_iterator()) if override.is_discrete_sweep() else [""]
             for override in OverridesParser.create(GlobalHydra.instance().config_loader()).parse_overrides(arguments)
         }
+        sizes = {key: len(choices) for key, choices in values.items()}
         if sizes.get("study", 1) > 1:
             raise SuiteError("Run one study at a time: Hydra drops the sweep of a study that is itself swept.")
         if sizes.get("paths.runs", 1) > 1:
@@ -64,6 +71,7 @@ class SweepMonitor:
         self.total = math.prod(sizes.values())
         self.folder = Path(config.hydra.sweep.dir)
         self.runs = runs_folder(config.paths.runs)
+        write_json(self.folder / AXES, {key: values[key] for key in AXIS_KEYS if key in self.swept})
         self.jobs: dict[str, tuple[str, Outcome]] = {}
         self.started = time.perf_counter()
         self.stop = threading.Event()
