@@ -78,6 +78,43 @@ def test_failures_mixed_versions_and_conflicting_copies_are_flagged(report):
     assert "80.0 ± 0.0 (2), 1 failed [84.5]" in printed
 
 
+def test_an_experiment_that_a_sweep_never_reached_is_named(report):
+    swept = make_record(status="unfinished", config={"axes": {"experiment": ["usps_vervat", "lfw_pca"]}})
+    assert "1 unfinished. Asked for, and missing: lfw_pca." in report([swept])
+
+
+def changed(**fields):
+    return lambda path: path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+DAMAGE = {
+    "empty": lambda path: path.write_text(""),
+    "cut": lambda path: path.write_text(path.read_text()[:100]),
+    "binary": lambda path: path.write_bytes(b"\xff\x00\xfe"),
+    "another program's": lambda path: path.write_text("[1, 2]"),
+    "a broken link": lambda path: path.unlink() or path.symlink_to("gone"),
+    "a later format": changed(format=2),
+    "no settings": changed(settings={}),
+    "no config": changed(config=None),
+    "no fingerprint": changed(fingerprint=None),
+    "NaN": changed(metrics={"test/accuracy": float("nan")}),
+    "replicas": changed(replicas={"test/auc": ["high"]}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_run_that_cannot_be_read_is_named_and_the_others_are_reported(tmp_path, damage):
+    runs = write_runs([make_record(seed=seed, metrics={"test/auc": 0.9}) for seed in range(3)], tmp_path / "runs")
+    files = sorted(runs.rglob("result.json"))
+    damage(files[0])
+    main([str(runs), "-o", str(tmp_path / "out")])
+    page = (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+    assert f"2 finished. Warning, left out: {files[0].relative_to(runs)} " in page
+    assert "90.0 ± 0.0 (2)" in page and tmp_path.name not in page
+    with pytest.raises(SystemExit, match=files[0].parent.name):
+        main([str(files[0].parent), "-o", str(tmp_path / "out")])
+
+
 def test_trials_get_their_own_table_with_the_best_marked(report):
     on_test_pairs = replace(make_record("pca"), config={"trial": 0})
     printed = report([trial(0, 0.1, 0.8), trial(1, 0.3, 0.9), trial(2, 0.5, None, status="failed"), on_test_pairs])

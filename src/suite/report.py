@@ -28,11 +28,11 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _report(arguments: argparse.Namespace) -> None:
-    runs = load_copies(arguments.inputs)
+    runs, unread = load_copies(arguments.inputs)
     refuse_other_files(arguments.out, arguments.inputs)
     records = [preferred(copies) for copies in runs]
     results = [record for record in records if not record.is_trial]
-    sections = [overview(runs)]
+    sections = [overview(runs, unread)]
     for family, members in split_by(results, lambda record: str(record.settings["family"])).items():
         sections += family_module(family, "report").sections(members)
     if trials := [record for record in records if record.is_trial]:

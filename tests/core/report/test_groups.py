@@ -32,7 +32,9 @@ def test_runs_without_a_value_are_named():
     assert only_group([make_record(), failed, unfinished]).cell(ACCURACY) == "80.0 (1), 1 failed, 1 unfinished"
     assert only_group([failed]).cell(ACCURACY) == "failed"
     assert only_group([scarce]).cell(ACCURACY) == "not enough data"
-    assert only_group([make_record()]).cell("test/eer") == "missing"
+    assert only_group([make_record()]).cell("test/eer") == "not measured"
+    swept = make_record(config={"axes": {"seed": ["0", "1", "2"]}})
+    assert only_group([swept, make_record(seed=2, status="failed")]).cell("test/auc") == "90.0 (1), 1 failed, 1 missing"
 
 
 @pytest.mark.parametrize(

@@ -27,15 +27,45 @@ def test_runs_stand_beside_the_published_figures_in_the_papers_layout():
     ]
     table = tables_of(runs)["accuracy_usps_quick"]
     assert table.title == "USPS: test accuracy (%); quick budget, on Z80 (32-true)"
-    assert table.header[1:3] == ["40 pairs [paper]", "99 pairs"]
-    rows = cells(table)
-    paper = ["PCA", "DDML", "Pseudo-label", "Autoencoder-Siamese", "SEVEN", "VerVAT"]
-    assert list(rows) == [*paper, "Siamese (control)", "mine †"]
-    assert rows["VerVAT"] == ["missing [78.2]", "missing", "85.0 ± 1.4 (2) [84.5]", "missing [84.9]", "failed [93.0]"]
-    assert (rows["PCA"][0], rows["PCA"][-1]) == ("70.0 (1)", "missing [70.9]")
-    assert rows["Pseudo-label"][2] == "missing [57.9‡]"
-    for words in ("misprint", "labels beyond", "† Learns from"):
+    assert table.header[1:] == ["40 pairs [paper]", "99 pairs", "160 pairs [paper]", "all pairs [paper]"]
+    assert table.rows == [
+        ["PCA", "70.0 (1)", "-", "-", "- [70.9]"],
+        ["VerVAT", "- [78.2]", "-", "85.0 ± 1.4 (2) [84.5]", "failed [93.0]"],
+        ["mine †", "-", "80.0 (1)", "-", "-"],
+    ]
+    for words in ("labels beyond", "† Learns from"):
         assert any(words in note for note in table.notes)
+    assert not any("misprint" in note for note in table.notes)
+
+
+def swept(method, column, /, **axes):
+    columns = {"fewest": 40, "second": 160, "all": "all"}
+    config = {"experiment": f"usps_{method}", "study": "mine", "column": column, "columns": columns, "axes": axes}
+    return make_record(method, labeled=columns[column], config=config)
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [
+        {"experiment": ["usps_pseudo_label", "usps_siamese", "lfw_pca"], "column": ["fewest", "second"]},
+        {"method": ["pseudo_label", "siamese"], "data.labeled": ["40", "160", "al"]},
+    ],
+)
+def test_only_what_a_sweep_asked_for_is_missing(axes):
+    runs = [swept("siamese", "fewest", **axes), swept("mine", "all")]
+    table = tables_of(runs)["accuracy_usps_quick"]
+    assert table.rows == [
+        ["Pseudo-label", "missing [70.1]", "missing [57.9‡]", "- [93.3]"],
+        ["Siamese (control)", "80.0 (1)", "missing", "-"],
+        ["mine", "-", "-", "80.0 (1)"],
+    ]
+    assert any("misprint" in note for note in table.notes)
+
+
+def test_a_study_without_axes_is_taken_for_a_full_grid():
+    cells_run = [("siamese", 40, "a"), ("siamese", 160, "a"), ("mine", 40, "a"), ("other", 40, "b")]
+    runs = [make_record(method, labeled=labeled, config={"study": study}) for method, labeled, study in cells_run]
+    assert [row[2] for row in tables_of(runs)["accuracy_usps_quick"].rows] == ["80.0 (1)", "missing", "-"]
 
 
 def fusion_record(seed=0, accuracy=0.9, *, changes=(), facts=(), metrics=None, **options):
@@ -108,9 +138,9 @@ def test_budgets_contents_and_configurations_are_shown_apart():
         make_record(accuracy=0.5, changes={"budget": "paper"}, fingerprint="zzzzzzzzzzzz"),
     ]
     paper, quick = sections(runs)[:2]
-    assert [cells(table)["VerVAT"][1] for table in paper.tables] == ["40.0 (1) [84.5]", "50.0 (1) [84.5]"]
+    assert [cells(table)["VerVAT"][0] for table in paper.tables] == ["40.0 (1) [84.5]", "50.0 (1) [84.5]"]
     assert "data zzzzzz" in paper.tables[1].title
-    assert cells(quick.tables[0])["VerVAT alpha=0.1"][:2] == ["missing [78.2]", "10.0 (1) [84.5]"]
+    assert cells(quick.tables[0])["VerVAT alpha=0.1"][:2] == ["- [78.2]", "10.0 (1) [84.5]"]
     assert cells(quick.tables[0])["VerVAT alpha=0.2"][:2] == ["30.0 (1) [78.2]", "20.0 (1) [84.5]"]
 
 
@@ -125,7 +155,7 @@ def test_settings_that_differ_between_cells_are_noted():
 
 def test_methods_are_paired_with_the_control_column_by_column():
     runs = [*over_seeds("vervat", [0.75, 0.86, 0.64]), *over_seeds("siamese", [0.7, 0.8, 0.6]), make_record(labeled=40)]
-    assert tables_of(runs)["differences_usps_quick"].rows == [["VerVAT", "missing", "+5.0 [+2.5, +7.5] (3) better"]]
+    assert tables_of(runs)["differences_usps_quick"].rows == [["VerVAT", "-", "+5.0 [+2.5, +7.5] (3) better"]]
 
 
 def test_the_oracle_appears_only_as_a_cost_and_validation_only_in_its_own_table():
@@ -134,7 +164,7 @@ def test_the_oracle_appears_only_as_a_cost_and_validation_only_in_its_own_table(
     assert tables["threshold_cost_usps_quick"].rows == [["VerVAT", "18.7"]]
     assert not any("98.7" in table.terminal() for table in tables.values())
     assert tables["validation_usps"].rows == [["vervat", "160", "2", "quick", "11.1 (1)", "22.2 (1)"]]
-    assert cells(tables["accuracy_usps_quick"])["VerVAT"][1] == "80.0 (1) [84.5]"
+    assert cells(tables["accuracy_usps_quick"])["VerVAT"] == ["80.0 (1) [84.5]"]
 
 
 def test_skilled_forgeries_have_their_own_table():
@@ -178,5 +208,5 @@ def test_configurations_that_differ_in_everything_are_no_ablation():
 def test_runs_that_all_failed_give_tables_and_no_figure():
     found = sections([make_record(status="failed", fingerprint=""), make_record("pca", status="unfinished")])
     rows = cells(found[0].tables[0])
-    assert (rows["VerVAT"][1], rows["PCA"][1]) == ("failed [84.5]", "unfinished")
+    assert rows == {"VerVAT": ["failed [84.5]"], "PCA": ["unfinished"]}
     assert not any(section.figures for section in found)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from suite.core.runs.record import Record
 
 MISSING = "missing"
+NOT_ASKED = "-"
 LEGEND = "Mean ± standard deviation (number of seeds)."
 
 Item = TypeVar("Item")
@@ -51,11 +52,13 @@ class Group:
             plus_minus = "" if spread is None else f" ± {scale * spread:.{digits}f}"
             parts.append(f"{scale * mean:.{digits}f}{plus_minus} ({len(self.values(metric))})")
         gaps = Counter(
-            record.unavailable.get(metric, MISSING) if record.status == "finished" else record.status
+            record.unavailable.get(metric, "not measured") if record.status == "finished" else record.status
             for record in self.records
             if metric not in record.metrics
         )
-        parts += [why if count == len(self.records) else f"{count} {why}" for why, count in sorted(gaps.items())]
+        seeds = {str(record.settings["seed"]) for record in self.records}
+        gaps += Counter({MISSING: len(asked(self.records, "seed") - seeds)})
+        parts += [why if not parts and len(gaps) == 1 else f"{count} {why}" for why, count in sorted(gaps.items())]
         return ", ".join(parts)
 
 
@@ -64,6 +67,26 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     for item in items:
         parts.setdefault(key(item), []).append(item)
     return parts
+
+
+def asked(records: Iterable[Record], key: str) -> set[str]:
+    """The values of `key` in the sweeps that made these runs, as they were written."""
+    return {value for record in records for value in record.config.get("axes", {}).get(key, ())}
+
+
+def never_started(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """Each experiment that a sweep asked for and that has no run, with that sweep's other runs."""
+    started = {name for record in records for name in (record.config.get("experiment"), experiment_of(record))}
+    absent: dict[str, list[Record]] = {}
+    for record in records:
+        by_method = {f"{record.settings['data.name']}_{method}" for method in asked([record], "method")}
+        for name in (asked([record], "experiment") | by_method) - started:
+            absent.setdefault(name, []).append(record)
+    return absent
+
+
+def experiment_of(record: Record) -> str:
+    return f"{record.settings['data.name']}_{record.settings['method.name']}"
 
 
 def with_valid_settings(records: Iterable[Record]) -> list[Record]:

@@ -1,20 +1,23 @@
-"""What a reader must know before trusting the tables: failures, unfinished runs and mixed code versions."""
+"""What a reader must know before trusting the tables: failed, absent and unreadable runs, and mixed code versions."""
 
 from collections import Counter
 
 from suite.core.report.grid import Table
-from suite.core.report.groups import group_over_seeds, preferred, split_by
+from suite.core.report.groups import experiment_of, group_over_seeds, never_started, preferred, split_by
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
 
 LONGEST_MESSAGE = 200
 
 
-def overview(runs: list[list[Record]]) -> Section:
-    """`runs` holds every copy of each run."""
+def overview(runs: list[list[Record]], unread: list[str]) -> Section:
+    """`runs` holds every copy of each run, and `unread` says why each of the others could not be read."""
     records = [preferred(copies) for copies in runs]
     statuses = Counter(record.status for record in records)
     sentences = [", ".join(f"{statuses[s]} {s}" for s in ("finished", "failed", "unfinished") if statuses[s]) + "."]
+    if absent := never_started(records):
+        sentences.append(f"Asked for, and missing: {', '.join(sorted(absent))}.")
+    sentences += [f"Warning, left out: {cause}" for cause in unread]
     finished = [record for record in records if record.status == "finished"]
     versions = Counter(record.code for record in finished)
     if len(versions) > 1:
@@ -36,7 +39,7 @@ def _failures(records: list[Record]) -> Table:
     def cause(record: Record) -> tuple[str, str]:
         message = record.error.partition("\n")[0]
         shown = message if len(message) <= LONGEST_MESSAGE else message[:LONGEST_MESSAGE] + "..."
-        return f"{record.settings['data.name']}_{record.settings['method.name']}", shown
+        return experiment_of(record), shown
 
     causes = split_by((record for record in records if record.status == "failed"), cause)
     rows = [[name, str(len(failed)), failed[0].run, message] for (name, message), failed in causes.items()]

@@ -1,5 +1,6 @@
 """The tables that only `fusion` has: its views one by one, and its ablation."""
 
+from functools import partial
 from statistics import fmean
 
 from suite.core.report.grid import Table
@@ -9,7 +10,6 @@ from suite.verification.report.layout import (
     FUSION,
     LABELED,
     Block,
-    Row,
     column_title,
     data_title,
     users_folder,
@@ -29,18 +29,19 @@ def view_tables(block: Block) -> list[Table]:
     for number, row in enumerate(row for row in block.rows if row.method == FUSION):
         metrics = [name for group in row.cells.values() for record in group.finished for name in record.metrics]
         views = [name.removeprefix("test/").removesuffix("_accuracy") for name in metrics if name.endswith("_accuracy")]
-        rows = [[view, *(_view_cell(row, c, view) for c in columns)] for view in sorted(set(views) - {"oracle"})]
-        rows.append(["Together", *(row.cells[c].cell(ACCURACY) if c in row.cells else MISSING for c in columns)])
+        rows = [
+            [view, *(row.cell(c, partial(_view_cell, view)) for c in columns)]
+            for view in sorted(set(views) - {"oracle"})
+        ]
+        rows.append(["Together", *(row.cell(c, lambda group: group.cell(ACCURACY)) for c in columns)])
         name, title = f"views_{block.data}_{block.budget}_{number}", block.caption(f"{row.title}, test accuracy (%)")
         tables += [Table(name, title, ["View", *map(column_title, columns)], rows, [note])] * bool(views)
     return tables
 
 
-def _view_cell(row: Row, labeled: int | str, view: str) -> str:
-    if labeled not in row.cells or not (records := row.cells[labeled].finished):
-        return MISSING
-    weight = fmean(record.facts.get("views", {}).get(view, 0) for record in records)
-    return f"{row.cells[labeled].cell(f'test/{view}_accuracy')} [{weight:.2f}]"
+def _view_cell(view: str, group: Group) -> str:
+    weights = [record.facts.get("views", {}).get(view, 0) for record in group.finished]
+    return group.cell(f"test/{view}_accuracy") + (f" [{fmean(weights):.2f}]" if weights else "")
 
 
 def ablation_tables(groups: list[Group]) -> list[Table]:

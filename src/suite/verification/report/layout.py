@@ -1,11 +1,22 @@
 """Runs arranged as in the paper's Table I: a block for each data set, a row for each method, a column a label count."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from suite.core.report.grid import Table
-from suite.core.report.groups import MISSING, Group, differing_keys, distinguish, hardware_text, split_by
+from suite.core.report.groups import (
+    MISSING,
+    NOT_ASKED,
+    Group,
+    asked,
+    differing_keys,
+    distinguish,
+    hardware_text,
+    never_started,
+    split_by,
+)
+from suite.core.runs.record import Record
 from suite.verification.report import published
 from suite.verification.report.published import Labeled
 
@@ -29,6 +40,12 @@ class Row:
     method: str
     cells: dict[Labeled, Group]
     variant: str = ""  # what sets it apart from the method's other rows
+    columns: set[Labeled] = field(default_factory=set)  # those that were asked for, with a run or without
+
+    def cell(self, labeled: Labeled, text: Callable[[Group], str]) -> str:
+        if labeled in self.cells:
+            return text(self.cells[labeled])
+        return MISSING if labeled in self.columns else NOT_ASKED
 
     @property
     def uses_pairing(self) -> bool:
@@ -56,6 +73,7 @@ class Block:
     title: str
     groups: list[Group]
     rows: list[Row]
+    absent: list[Row]  # the methods that were asked for, and have no run
 
     @property
     def paper_data(self) -> str | None:
@@ -65,34 +83,35 @@ class Block:
 
     @property
     def columns(self) -> list[Labeled]:
-        return sorted({labeled for row in self.rows for labeled in row.cells}, key=value_order)
+        return sorted({labeled for row in self.rows for labeled in row.columns}, key=value_order)
 
     def caption(self, subject: str) -> str:
         hardware = hardware_text(record for group in self.groups for record in group.records)
         return f"{self.title}: {subject}; {self.budget} budget, on {hardware}"
 
-    def table(self, name: str, subject: str, cell: Callable[[Group], str], notes: list[str]) -> Table:
+    def table(self, name: str, subject: str, cell: Callable[[Group], str], *notes: str) -> Table:
         columns = self.columns
-        rows = [[row.title, *(cell(row.cells[c]) if c in row.cells else MISSING for c in columns)] for row in self.rows]
+        rows = [[row.title, *(row.cell(c, cell) for c in columns)] for row in self.rows]
         header = ["Method", *map(column_title, columns)]
-        return Table(f"{name}_{self.data}_{self.budget}", self.caption(subject), header, rows, notes)
+        return Table(f"{name}_{self.data}_{self.budget}", self.caption(subject), header, rows, list(notes))
 
 
 def blocks_of(groups: list[Group]) -> list[Block]:
     """`groups` share a budget."""
     blocks = []
     by_data = split_by(groups, lambda group: str(group.settings["data.name"]))
-    for data in sorted(by_data, key=_listed_first(DATA_TITLES)):
+    for data in sorted(by_data, key=listed_first(DATA_TITLES)):
         contents = split_by(by_data[data], lambda group: group.fingerprint)
         if "" in contents and len(contents) > 1:
             unread = contents.pop("")
             contents[min(contents)] += unread
         _join_other_resolutions(contents)
+        absent = _absent_rows(data, by_data[data])
         titles = [data_title(members[0]) for members in contents.values()]
         for fingerprint, members in sorted(contents.items()):
             title = data_title(members[0])
             title += f", data {fingerprint[:6]}" * (titles.count(title) > 1)
-            blocks.append(Block(data, str(members[0].settings["budget"]), title, members, _rows(members)))
+            blocks.append(Block(data, str(members[0].settings["budget"]), title, members, _rows(members), absent))
     return blocks
 
 
@@ -165,33 +184,46 @@ def caveats(block: Block) -> list[str]:
 
 
 def _rows(groups: list[Group]) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     by_method = split_by(groups, lambda group: str(group.settings["method.name"]))
-    for method in sorted(by_method, key=_listed_first(METHOD_TITLES)):
+    for method in sorted(by_method, key=listed_first(METHOD_TITLES)):
         members = by_method[method]
-        if len({labeled_of(group) for group in members}) == len(members):
-            rows.append(Row(method, {labeled_of(group): group for group in members}))
-            continue
         keys = [key for key in differing_keys(members) if key != LABELED]
         members.sort(key=lambda group: [value_order(group.settings.get(key)) for key in keys])
+        one_row = len({labeled_of(group) for group in members}) == len(members)
         variants: list[Row] = []
-        for group, label in zip(members, distinguish(members, shown=[LABELED]), strict=True):
+        for group, words in zip(members, distinguish(members, shown=[LABELED]), strict=True):
+            label = "" if one_row else words.replace("method.", "")
             # Labels can coincide, as those of 1 and "1" do, and no group may replace another.
             row = next((r for r in variants if r.variant == label and labeled_of(group) not in r.cells), None)
             if row is None:
                 variants.append(row := Row(method, {}, label))
             row.cells[labeled_of(group)] = group
-        rows += [replace(row, variant=row.variant.replace("method.", "")) for row in variants]
+            row.columns |= {labeled_of(group), *_asked_columns(group.records, groups)}
+        rows += variants
     return rows
 
 
-def with_paper_rows(block: Block) -> list[Row]:
-    """The block's rows, and an empty one for each method of the paper's table that was not run."""
-    absent = {*published.METHODS, CONTROL} - {row.method for row in block.rows} if block.paper_data else set()
-    order = _listed_first(METHOD_TITLES)
-    return sorted([*block.rows, *(Row(method, {}) for method in absent)], key=lambda row: order(row.method))
+def _absent_rows(data: str, groups: list[Group]) -> list[Row]:
+    return [
+        Row(name.removeprefix(f"{data}_"), {}, columns=_asked_columns(others, groups))
+        for name, others in never_started([record for group in groups for record in group.records]).items()
+        if name.startswith(f"{data}_")
+    ]
 
 
-def _listed_first(titles: dict[str, str]) -> Callable[[str], tuple[int, str]]:
+def _asked_columns(records: list[Record], block: list[Group]) -> set[Labeled]:
+    columns = records[0].config.get("columns", {})
+    # A data.labeled that is given takes the place of the column's.
+    by_column = (r for r in records if columns.get(r.config.get("column")) == r.settings.get(LABELED))
+    counts = asked(records, LABELED) or {str(columns.get(name)) for name in asked(by_column, "column")}
+    counts |= {str(record.settings.get(LABELED, "all")) for record in records}
+    # Records of earlier versions have no axes. A study is a full grid, so it asked each row for the same columns.
+    studies = {record.config.get("study") for record in records if "axes" not in record.config} - {None}
+    counts |= {str(labeled_of(group)) for group in block if group.records[0].config.get("study") in studies}
+    return {int(count) if count.isdecimal() else count for count in counts if count.isdecimal() or count == "all"}
+
+
+def listed_first(titles: dict[str, str]) -> Callable[[str], tuple[int, str]]:
     names = list(titles)
     return lambda name: (names.index(name) if name in names else len(names), name)

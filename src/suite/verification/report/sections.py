@@ -1,10 +1,11 @@
 """The verification family's part of a report."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from suite.core.report import paired
 from suite.core.report.grid import Table
-from suite.core.report.groups import LEGEND, MISSING, Group, distinguish, group_over_seeds, split_by
+from suite.core.report.groups import LEGEND, MISSING, NOT_ASKED, Group, distinguish, group_over_seeds, split_by
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
 from suite.verification.report import published
@@ -16,6 +17,7 @@ from suite.verification.report.layout import (
     CONTROL,
     FUSION,
     LABELED,
+    METHOD_TITLES,
     PAIRING_MARK,
     STAND_IN,
     Block,
@@ -25,9 +27,9 @@ from suite.verification.report.layout import (
     column_title,
     data_title,
     labeled_of,
+    listed_first,
     users_folder,
     value_order,
-    with_paper_rows,
 )
 from suite.verification.report.published import Labeled
 
@@ -42,7 +44,7 @@ def sections(records: list[Record]) -> list[Section]:
     by_budget = split_by(by_view.get(False, []), lambda group: str(group.settings["budget"]))
     blocks = [block for budget in sorted(by_budget) for block in blocks_of(by_budget[budget])]
     ablations = [find_ablations(block) for block in blocks]
-    # In Table I's layout, a study that is one ablation and nothing else would be nearly all missing cells.
+    # Table I's layout would only repeat a study that is one ablation and nothing else.
     compared = [block for block, own in zip(blocks, ablations, strict=True) if not any(a.is_whole_block for a in own)]
     budgets = split_by(compared, lambda block: block.budget)
     differences = [table for block in compared if (table := _differences(block)).rows]
@@ -74,15 +76,17 @@ def _accuracy_section(budget: str, blocks: list[Block]) -> Section:
 
 
 def _accuracy_table(block: Block) -> Table:
-    paper = block.paper_data or ""
-    columns = sorted({*block.columns, *published.COLUMNS.get(paper, ())}, key=value_order)
+    paper, order = block.paper_data or "", listed_first(METHOD_TITLES)
+    shown = sorted(block.rows + block.absent, key=lambda row: order(row.method))
+    columns = replace(block, rows=shown).columns
+    quoted = {c for row in shown for c in columns if published.published(paper, row.method, c)}
     source = " [SONOF]" if block.data == STAND_IN else " [paper]"
-    header = ["Method", *(column_title(c) + source * (c in published.COLUMNS.get(paper, ())) for c in columns)]
-    rows = [[row.title, *(_accuracy_cell(paper, row, c) for c in columns)] for row in with_paper_rows(block)]
+    header = ["Method", *(column_title(c) + source * (c in quoted) for c in columns)]
+    rows = [[row.title, *(_accuracy_cell(paper, row, c) for c in columns)] for row in shown]
     notes = []
-    if block.data == STAND_IN:
+    if quoted and block.data == STAND_IN:
         notes.append("In brackets: the paper's figures for SONOF, a different data set. They are not comparable.")
-    elif paper:
+    elif quoted:
         notes.append("In brackets: the figures of the VerVAT paper's Table I.")
     if paper:
         notes.append("Tuning on validation data used labels beyond each column's budget, as in the paper.")
@@ -94,7 +98,7 @@ def _accuracy_table(block: Block) -> Table:
         )
     if any(row.uses_pairing for row in block.rows):
         notes.append(f"{PAIRING_MARK} Learns from which unlabelled images were paired, and not only from the images.")
-    if paper == published.SUSPECTED_MISPRINT[0]:
+    if any(MISPRINT_MARK in cell for row in rows for cell in row[1:]):
         notes.append(
             f"{MISPRINT_MARK} As published. It looks like a misprint: the figures beside it are 70.1 and 78.3."
         )
@@ -115,7 +119,7 @@ def _trivial_accuracy(group: Group) -> float:
 
 
 def _accuracy_cell(paper: str, row: Row, labeled: Labeled) -> str:
-    ours = row.cells[labeled].cell(ACCURACY) if labeled in row.cells else MISSING
+    ours = row.cell(labeled, lambda group: group.cell(ACCURACY))
     if (theirs := published.published(paper, row.method, labeled)) is None:
         return ours
     return f"{ours} [{theirs}{MISPRINT_MARK * ((paper, row.method, labeled) == published.SUSPECTED_MISPRINT)}]"
@@ -134,7 +138,8 @@ def _differences(block: Block) -> Table:
             }
             if found:
                 title = row.title + f" minus control {control.variant}" * (len(controls) > 1)
-                rows.append([title, *(found.get(labeled, MISSING) for labeled in columns)])
+                gaps = dict.fromkeys(row.columns & control.columns, MISSING)
+                rows.append([title, *((gaps | found).get(labeled, NOT_ASKED) for labeled in columns)])
     title = block.caption("test accuracy minus the Siamese control's (points)")
     return Table(f"differences_{block.data}_{block.budget}", title, ["Method", *map(column_title, columns)], rows)
 
@@ -152,11 +157,12 @@ def _forgeries(block: Block) -> Table:
 
 def _ranking(block: Block) -> list[Table]:
     note = "A diagnostic, and not a result: the mean gain from a threshold fitted on the test pairs themselves."
-    calibrated = any(group.values(CALIBRATION) for group in block.groups)
+    measured = [row for row in block.rows if any(group.values(CALIBRATION) for group in row.cells.values())]
+    errors = replace(block, rows=measured).table("calibration", "calibration error (%)", lambda g: g.cell(CALIBRATION))
     return [
-        block.table("auc", "test AUC (%)", lambda group: group.cell("test/auc"), []),
-        *[block.table("calibration", "calibration error (%)", lambda g: g.cell(CALIBRATION), [])] * calibrated,
-        block.table("threshold_cost", "accuracy lost to the threshold (points)", _threshold_cost, [note]),
+        block.table("auc", "test AUC (%)", lambda group: group.cell("test/auc")),
+        *[errors] * bool(measured),
+        block.table("threshold_cost", "accuracy lost to the threshold (points)", _threshold_cost, note),
     ]
 
 
@@ -164,7 +170,7 @@ def _threshold_cost(group: Group) -> str:
     reached, best = group.values(ACCURACY), group.values("test/oracle_accuracy")
     # Accuracy is kept in single precision, so it can be a hair above the best possible.
     costs = [max(best[seed] - reached[seed], 0) for seed in reached if seed in best]
-    return f"{100 * fmean(costs):.1f}" if costs else MISSING
+    return f"{100 * fmean(costs):.1f}" if costs else group.cell("test/oracle_accuracy")
 
 
 def _validation(groups: list[Group]) -> list[Table]:
