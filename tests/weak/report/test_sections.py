@@ -15,7 +15,7 @@ from suite.core.report.results import load_records
 from suite.weak.report.sections import sections
 from suite.weak.report.series import SIGNAL
 
-EXPERIMENTS = Path(__file__).parents[2] / "experiments"
+EXPERIMENTS = Path(__file__).parents[3] / "experiments"
 NO_RESULT = {"metrics": {}, "replicas": {}, "curves": {}, "facts": {}, "unavailable": {}}
 # From the first recorded point above one of the 8,000 background events.
 ROC_RANGE = pytest.approx((0.000133, 1))
