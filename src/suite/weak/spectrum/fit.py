@@ -1,24 +1,23 @@
 """A known peak: every pair of shapes is fitted, and each counts by how well it does for its number of parameters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import softmax
 
-from suite.weak.spectrum.components import Component, Continuum, Resonance, Template, Templated
+from suite.weak.spectrum.candidates import Shapes
+from suite.weak.spectrum.components import Resonance
 from suite.weak.spectrum.histogram import Histogram, Peak, Spectrum
 from suite.weak.spectrum.likelihood import Model
-from suite.weak.spectrum.shapes import BACKGROUNDS, PEAKS
 
 # Where the whole range fits with a p-value below this, the fit tries these many of the peak's widths on either side.
 DOUBTFUL_P_VALUE, WINDOW_WIDTHS = 0.01, (20, 10)
-# A model needs this many more bins than parameters, and this share of the weight to be kept.
-LEAST_FREEDOM, LEAST_WEIGHT = 2, 1e-4
+# A model with a smaller share of the weight is dropped.
+LEAST_WEIGHT = 1e-4
 # "Under the peak" is the central stretch with this share of the signal.
 UNDER_THE_PEAK = 0.95
 
@@ -32,63 +31,6 @@ class Yields(NamedTuple):
     signal: Estimate
     background: Estimate
     purity: Estimate
-
-
-@dataclass(frozen=True)
-class Shapes:
-    """What may describe a spectrum. Further peaks are background, and have the kind of shape that the signal has."""
-
-    position: float
-    signal: Sequence[str] | Template = tuple(PEAKS)
-    background: Sequence[str] | Template = tuple(BACKGROUNDS)
-    peaking: Sequence[float] | Template = ()
-    peaking_yield: tuple[float, float] | None = None
-
-    @property
-    def positions(self) -> list[float]:
-        return [self.position, *([] if isinstance(self.peaking, Template) else self.peaking)]
-
-    def models(self, histogram: Histogram, with_signal: bool = True) -> list[Model]:
-        """Fitted, best first. The components are the signal, the smooth background and the peaking ones."""
-
-        def signal(name: str) -> list[Component]:
-            if isinstance(self.signal, Template):
-                return [Templated(histogram, self.signal)]
-            return [Resonance(histogram, PEAKS[name], histogram.peaks[0], self.position)]
-
-        def background(name: str, peak_name: str) -> list[Component]:
-            smooth = (
-                Templated(histogram, self.background)
-                if isinstance(self.background, Template)
-                else Continuum(histogram, BACKGROUNDS[name])
-            )
-            if isinstance(self.peaking, Template):
-                return [smooth, Templated(histogram, self.peaking)]
-            others = zip(histogram.peaks[1:], self.peaking, strict=True)
-            return [smooth, *(Resonance(histogram, PEAKS[peak_name], *other) for other in others)]
-
-        peak_names = ["double_gauss"] if isinstance(self.signal, Template) else self.signal
-        if not with_signal and len(self.positions) == 1:
-            peak_names = peak_names[:1]
-        names = [""] if isinstance(self.background, Template) else self.background
-        models = (
-            Model(histogram, signal(peak_name) * with_signal + background(name, peak_name), self.peaking_yield)
-            for peak_name, name in product(peak_names, names)
-            if name != "power" or histogram.low > 0
-        )
-        usable = np.isfinite(histogram.scales).all()
-        fitted = [model.fit() for model in models if usable and model.freedom >= LEAST_FREEDOM]
-        fitted = [model for model in fitted if np.isfinite(model.deviance)]
-        smooth = [model for model in fitted if not _background_peaks(model, int(with_signal))]
-        return sorted(smooth or fitted, key=lambda model: model.akaike)
-
-
-def _background_peaks(model: Model, index: int) -> bool:
-    """In a pure sample, the exponential of a quadratic would turn into the peak itself."""
-    histogram, peak = model.histogram, model.histogram.peaks[0]
-    z = np.clip(peak.position + peak.width * np.array([-4, 0, 4]), *histogram.edges[[0, -1]])
-    below, middle, above = model.densities(z)[index]
-    return isinstance(model.components[index], Continuum) and middle > 2 * max(below, above)
 
 
 class PeakFit:
@@ -124,9 +66,11 @@ class PeakFit:
     @cached_property
     def significance(self) -> float:
         """The root of the gain in deviance over the best background alone, which pays for its parameters too."""
-        alone = self.shapes.models(self.histogram, with_signal=False)
-        signal_parameters = 1 + len(self.best.components[0].parameters)
-        return float(np.sqrt(max(0, alone[0].akaike - self.best.akaike + 2 * min(signal_parameters, 3))))
+        alone, *_ = self.shapes.models(self.histogram, with_signal=False)
+        # The peak's yield, place and width are free of charge, as in any local significance. Its tails are not.
+        free = min(1 + len(self.best.components[0].parameters), 3)
+        gain = alone.deviance - self.best.deviance + 2 * (len(alone.values) - len(self.best.values) + free)
+        return float(np.sqrt(max(0, gain)))
 
     def densities(self, z: np.ndarray) -> np.ndarray:
         """[components, z]: events for each unit of z. The signal is first."""

@@ -11,8 +11,9 @@ import numpy as np
 from suite.core.errors import SettingError, SuiteError, suggest
 from suite.weak.io.fractions import FractionTable
 from suite.weak.io.reading import Request, Rows
+from suite.weak.spectrum.candidates import Shapes
 from suite.weak.spectrum.components import Template
-from suite.weak.spectrum.fit import PeakFit, Shapes, fit_peak
+from suite.weak.spectrum.fit import PeakFit, fit_peak
 from suite.weak.spectrum.histogram import reach
 from suite.weak.spectrum.shapes import BACKGROUNDS, PEAKS
 from suite.weak.spectrum.templates import read_template

@@ -33,6 +33,7 @@ class Model:
         self.parameters += [parameter for part in components for parameter in part.parameters]
         self.values = np.array([parameter.start for parameter in self.parameters], float)
         self.deviance = np.inf
+        self.handicap: float = sum(part.handicap for part in components)
         self._noisy = any(part.noise is not None for part in components)
         self._observed = histogram.counts.clip(min=0) / histogram.scales
 
@@ -75,7 +76,7 @@ class Model:
 
     @property
     def akaike(self) -> float:
-        return self.deviance + 2 * (len(self.values) + sum(part.handicap for part in self.components))
+        return self.deviance + 2 * (len(self.values) + self.handicap)
 
     @cached_property
     def covariance(self) -> np.ndarray:
