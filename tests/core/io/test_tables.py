@@ -58,9 +58,10 @@ def test_a_spreadsheet_and_a_compressed_table_read_like_plain_text(saved, tmp_pa
 
 
 def test_rows_keep_the_files_numbers_across_chunks(saved, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_CELLS", 6)
-    chunks = list(read_chunks(find_layout(saved("Title\n\na b\n1  2\n\n3 4\n5 6\n"), ["a", "b"]), ["b"]))
-    assert len(chunks) == 2 and pd.concat(chunks)["b"].to_dict() == {4: 2, 6: 4, 7: 6}
+    monkeypatch.setattr(tables, "CHUNK_CELLS", 66)
+    path = saved("Title\n\na b\n1  2\n\n# 0 0\n" + "3 4\n" * 40)
+    chunks = list(read_chunks(find_layout(path, ["a", "b"]), ["b"]))
+    assert len(chunks) == 2 and pd.concat(chunks)["b"].to_dict() == {4: 2} | dict.fromkeys(range(7, 47), 4)
 
 
 def test_optional_columns_come_when_present_and_namesakes_are_told_apart_by_case(saved):

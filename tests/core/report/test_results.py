@@ -78,7 +78,6 @@ def test_a_file_saved_by_a_spreadsheet_gives_the_same_records(results, tmp_path)
         (lambda text: text.replace(",0.8,", ",n/a,").encode(), "test/accuracy is 'n/a', which is not a number"),
         (lambda text: text[:-40].encode(), "row 4: code has no value"),
         (lambda text: text.replace("\n1,", "\n2,").encode(), "has format 2"),
-        (lambda text: text.replace("facts:data", "comment").encode(), "no column 'comment'"),
         (lambda text: text.replace("test/auc", "test/accuracy").encode(), "2 columns called 'test/accuracy'"),
         (lambda text: b"", "is empty"),
     ],
@@ -128,3 +127,12 @@ def test_bad_inputs_are_named(results, tmp_path):
     (study / "run" / "result.json").write_text(json.dumps({"loss": 1}))
     with pytest.raises(SuiteError, match="not a record of this suite"):
         load_records([study])
+
+
+@pytest.mark.parametrize("name", ["comment", "Unnamed: 0", "keep/drop", "Note: mine", "method", ""])
+def test_added_columns_and_a_row_of_means_change_nothing(results, name):
+    expected = load_records([results])
+    header, *rows = rows_of(results)
+    with results.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([[name, *header, "rank"], *(["5, good", *row, 1] for row in rows), ["Average", 1]])
+    assert load_records([results]) == expected

@@ -42,8 +42,7 @@ def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.n
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(np.float64, na_value=np.nan)
     text, percent, empty = _tidied(cells)
-    first = decimal or "."
-    values, other = _read(text, first), _read(text, "," if first == "." else ".")
+    values, other = _readings(text, empty, decimal)
     if decimal is None and (open_cells := np.isfinite(values) & np.isfinite(other) & (values != other)).any():
         raise _refusal(
             cells, open_cells, source, "could hold a decimal or a thousands mark. Write it without the latter"
@@ -52,6 +51,15 @@ def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.n
     if (unread := np.isnan(values) & ~empty).any():
         raise _refusal(cells, unread, source, "is not a number")
     return np.where(percent, values / 100, values)
+
+
+def readable_numbers(cells: pd.Series, decimal: str | None) -> np.ndarray:
+    """The plainly written numbers, with NaN for all else."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    text = cells.astype("string").fillna("").str.lower()
+    values, other = _readings(text, (text == "").to_numpy(bool), decimal)
+    return np.where(np.isnan(values), other, values)
 
 
 def mostly_numbers(cells: pd.Series) -> bool:
@@ -70,6 +78,13 @@ def _tidied(cells: pd.Series) -> tuple[pd.Series, np.ndarray, np.ndarray]:
     text = cells.astype("string").fillna("").str.strip().str.lower().str.replace("\u2212", "-").replace(WORDS)
     percent, empty = text.str.endswith("%").to_numpy(bool), text.isin(NO_VALUE).to_numpy(bool)
     return text.str.rstrip("% \u00a0\u202f").str.replace(rf"(\d){SPACES}(\d\d\d)", r"\1\2", regex=True), percent, empty
+
+
+def _readings(text: pd.Series, empty: np.ndarray, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """With the table's decimal mark, and where that leaves doubt, with the other."""
+    values = _read(text, decimal or ".")
+    settled = decimal is not None and (empty | ~np.isnan(values)).all()
+    return values, values if settled else _read(text, "." if decimal == "," else ",")
 
 
 def _read(text: pd.Series, mark: str) -> np.ndarray:

@@ -1,54 +1,42 @@
-"""Tables as people save them: text with any common separator and encoding, or a spreadsheet.
-
-The header is the first row that holds the required columns, and the separator is the one that makes it do so.
-"""
+"""Tables as people save them: text with any common separator, encoding and compression, or a spreadsheet."""
 
 import csv
-import gzip
-import io
-import re
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 from python_calamine import CalamineError
 
 from suite.core.errors import SuiteError, suggest
-from suite.core.io.numbers import decimal_mark
+from suite.core.io.layouts import Layout, best_layout, never, plain_name
+from suite.core.io.notes import note
+from suite.core.io.summary_rows import without_summaries
+from suite.core.io.text_files import Uncommented, open_text
 
-SEPARATORS = (",", ";", "\t", "|", " ")
-# Left to choose among all code pages, the detector takes a short Western table for a Baltic or an Asian one.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-SAMPLE_BYTES, SAMPLE_ROWS = 1 << 20, 500
-CHUNK_CELLS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Where a table lies in its file, and how it is written."""
-
-    path: Path
-    columns: list[str]  # as the file spells them; empty where a column has no name
-    header_row: int  # counted from 1
-    decimal: str | None  # see `decimal_mark`
-    separator: str = ""
-    encoding: str = ""
-    sheet: pd.DataFrame | None = None
+CHUNK_CELLS = 1_000_000
+PARSING_ERRORS = (UnicodeError, csv.Error, pd.errors.ParserError, CalamineError)
+# zipfile meets a password or an unknown method with a RuntimeError.
+PACKING_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, RuntimeError)
 
 
 def read_table(
-    path: Path, required_columns: Sequence[str], optional_columns: Sequence[str] = (), whole_rows: bool = False
+    path: Path,
+    required_columns: Sequence[str],
+    optional_columns: Sequence[str] = (),
+    whole_rows: bool = False,
+    is_cell: Callable[[str], bool] = never,
 ) -> pd.DataFrame:
     """Those columns that the file has, under the names asked for, as stripped text indexed by the file's row numbers.
 
-    Empty rows are left out. `attrs["decimal"]` is what `table_numbers.numbers` needs to know of the table.
+    Empty rows, summaries and comments are left out. A row whose first cell starts with # is a comment, unless
+    `is_cell` accepts that cell. `attrs["decimal"]` is what `numbers.numbers` needs to know of the table.
     """
-    layout = find_layout(path, required_columns)
+    layout = find_layout(path, required_columns, is_cell)
     names = match_columns([*required_columns, *optional_columns], layout.columns, path)
     table = pd.concat(read_chunks(layout, names.values(), text=names.values(), whole_rows=whole_rows))
     table = table.set_axis(list(names), axis="columns")
@@ -56,32 +44,15 @@ def read_table(
     return table
 
 
-def find_layout(path: Path, required_columns: Sequence[str]) -> Layout:
+def find_layout(path: Path, required_columns: Sequence[str], is_cell: Callable[[str], bool] = never) -> Layout:
     if not path.is_file():
         raise SuiteError(
             f"{path} is a folder, and should be a table." if path.is_dir() else f"There is no file {path}."
         )
-    with _unreadable(path):
-        readings = list(_sheets(path) if path.suffix.lower() in SPREADSHEETS else _splittings(path))
-    wanted = {_plain(name) for name in required_columns}
-    candidates = [
-        (len(wanted & set(map(_plain, row))), sum(map(bool, row)), -number, -index)
-        for index, (rows, _) in enumerate(readings)
-        for number, row in enumerate(rows)
-        if any(row)
-    ]
-    if not candidates:
-        raise SuiteError(f"{path} is empty. It should have the columns {', '.join(required_columns)}.")
-    # Spaces also lie between a title's words, so they count as separators only where nothing else does as well.
-    *_, number, index = max(candidates, key=lambda c: (c[0], readings[-c[3]][1].get("separator") != " ", *c[1:]))
-    (rows, written), number = readings[-index], -number
-    require_columns(required_columns, rows[number], path)
-    body = rows[number + 1 :]
-    # One more than any sampled row has, so that a cell beyond the header is seen and not dropped.
-    columns = rows[number] + [""] * (1 + max(map(len, rows[number:])) - len(rows[number]))
-    cells = (cell for row in body for cell in row)
-    decimal = "." if "sheet" in written else decimal_mark(cells, written["separator"])
-    return Layout(path, columns, number + 1, decimal, **written)
+    with unreadable(path):
+        layout = best_layout(path, required_columns, is_cell)
+    require_columns(required_columns, layout.columns, path)
+    return layout
 
 
 def read_chunks(
@@ -95,23 +66,24 @@ def read_chunks(
     last = max(position for position, name in enumerate(layout.columns) if name)
     # Where 1.234 could mean a thousand, the parser must not read numbers by itself.
     as_text = [position for name, position in positions.items() if name in text or layout.decimal != "."]
-    with _unreadable(layout.path), closing(_row_widths(layout)) as widths:
-        for chunk in _raw_chunks(layout, as_text):
-            chunk.index += layout.header_row + 1
-            words = chunk.select_dtypes(exclude=["number", "bool"]).columns
-            for position in words:
-                chunk[position] = chunk[position].astype("string").fillna("").str.strip()
-            filled = chunk.notna()
-            filled[words] = (chunk[words] != "").astype(bool)
-            if (beyond := filled.iloc[:, last + 1 :].any(axis="columns")).any():
+    with closing(_row_widths(layout)) as widths:
+        for chunk in read_cells(layout, as_text, summaries_by_value=whole_rows):
+            filled = _filled(chunk.iloc[:, last:])
+            if (beyond := filled.iloc[:, 1:].any(axis="columns")).any():
                 raise SuiteError(
-                    f"{layout.path}, row {beyond.idxmax()}: it has more cells than the header. A cell that holds the "
-                    "separator, such as a number with a decimal comma, needs quotes."
+                    f"{layout.path}, row {beyond.idxmax()}: it has more cells than the header. Every column needs a "
+                    "name, and a cell that holds the separator, such as a number with a decimal comma, needs quotes."
                 )
-            used = filled.any(axis="columns")
             if whole_rows and layout.sheet is None:
-                _refuse_short_rows(layout.path, chunk.index[used & ~filled[last]], widths, last + 1)
-            yield chunk.loc[used, list(positions.values())].set_axis(list(positions), axis="columns")
+                _refuse_short_rows(layout.path, chunk.index[~filled[last]], widths, last + 1)
+            yield chunk[list(positions.values())].set_axis(list(positions), axis="columns")
+
+
+def read_cells(layout: Layout, as_text: Collection[int], summaries_by_value: bool = False) -> Iterator[pd.DataFrame]:
+    """The table's own rows, with all columns, which are named by their positions."""
+    with unreadable(layout.path):
+        chunks = (_tidied(chunk, layout.header_row + 1) for chunk in _raw_chunks(layout, as_text))
+        yield from without_summaries(chunks, layout.columns, layout.path, layout.decimal, summaries_by_value)
 
 
 def match_columns(wanted: Iterable[str], present: Sequence[str], source: object) -> dict[str, str]:
@@ -119,7 +91,7 @@ def match_columns(wanted: Iterable[str], present: Sequence[str], source: object)
     found = {}
     for name in wanted:
         matches = [column for column in present if column == name]
-        matches = matches or [column for column in present if _plain(column) == _plain(name)]
+        matches = matches or [column for column in present if plain_name(column) == plain_name(name)]
         if len(matches) > 1:
             raise SuiteError(f"{source} has {len(matches)} columns called '{name}'. Rename all but one.")
         if matches:
@@ -139,64 +111,59 @@ def require_columns(wanted: Collection[str], present: Sequence[str], source: obj
     return found
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_]+", "_", name.strip()).casefold()
+def _tidied(chunk: pd.DataFrame, first_row: int) -> pd.DataFrame:
+    chunk.index += first_row
+    for position in chunk.select_dtypes(exclude=["number", "bool"]).columns:
+        chunk[position] = chunk[position].astype("string").fillna("").str.strip()
+    used = _filled(chunk).any(axis="columns")
+    return chunk if used.all() else chunk[used]
 
 
-def _splittings(path: Path) -> Iterator[tuple[list[list[str]], dict]]:
-    """The first rows under each separator."""
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        sample = file.read(SAMPLE_BYTES) + file.readline()
-        # A line of UTF-16 ends one byte later.
-        sample += file.read(1) if b"\0" in sample[-2:] and len(sample) % 2 else b""
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=0.9)
-    if not matches:
-        raise SuiteError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-    # Valid UTF-8 is no accident, though a short table can look more like a language in another encoding.
-    unicode = b"\0" not in sample and any({"ascii", "utf_8"} & {*match.could_be_from_charset} for match in matches)
-    encoding = "utf-8-sig" if unicode else matches[0].encoding
-    # NumPy writes a header as a comment.
-    lines = [line.removeprefix("#") for line in islice(io.StringIO(sample.decode(encoding), newline=""), SAMPLE_ROWS)]
-    for separator in SEPARATORS:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        yield [[cell.strip() for cell in row] for row in rows], {"separator": separator, "encoding": encoding}
+def _filled(chunk: pd.DataFrame) -> pd.DataFrame:
+    filled = chunk.notna()
+    words = chunk.select_dtypes(exclude=["number", "bool"]).columns
+    filled[words] &= (chunk[words] != "").astype(bool)
+    return filled
 
 
-def _sheets(path: Path) -> Iterator[tuple[list[list[str]], dict]]:
-    for sheet in pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="calamine").values():
-        yield [[cell.strip() for cell in row] for row in sheet.head(SAMPLE_ROWS).to_numpy().tolist()], {"sheet": sheet}
+@contextmanager
+def _text(layout: Layout) -> Iterator[Uncommented]:
+    with open_text(layout.path, layout.encoding) as file:
+        yield Uncommented(file, layout.separator, layout.is_cell)
 
 
-def _raw_chunks(layout: Layout, as_text: list[int]) -> Iterator[pd.DataFrame]:
+def _raw_chunks(layout: Layout, as_text: Collection[int]) -> Iterator[pd.DataFrame]:
     """The rows below the header, counted from 0, with columns named by their positions."""
     if layout.sheet is not None:
         yield layout.sheet.iloc[layout.header_row :].reset_index(drop=True)
         return
-    with pd.read_csv(
-        layout.path,
-        sep=layout.separator,
-        encoding=layout.encoding,
-        skiprows=layout.header_row,
-        header=None,
-        names=range(len(layout.columns)),
-        index_col=False,
-        dtype=dict.fromkeys(as_text, "string"),
-        keep_default_na=False,
-        na_values=[""],
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-        chunksize=max(1, CHUNK_CELLS // len(layout.columns)),
-    ) as chunks:
+    with (
+        _text(layout) as text,
+        pd.read_csv(
+            text,
+            sep=layout.separator,
+            skiprows=layout.header_row,
+            header=None,
+            names=range(len(layout.columns)),
+            index_col=False,
+            dtype=dict.fromkeys(as_text, "string"),
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+            chunksize=max(1, CHUNK_CELLS // len(layout.columns)),
+        ) as chunks,
+    ):
         yield from chunks
+    if (comments := text.comments - layout.leading_comments) > 0:
+        note(f"{layout.path}: left out {comments:,} line{'s' * (comments > 1)} starting with #.")
 
 
 def _row_widths(layout: Layout) -> Generator[tuple[int, int], None, None]:
     """Each row's number, and how many cells it has."""
-    with (gzip.open if layout.path.suffix == ".gz" else open)(
-        layout.path, "rt", encoding=layout.encoding, newline=""
-    ) as file:
-        for number, row in enumerate(csv.reader(file, delimiter=layout.separator, skipinitialspace=True), 1):
+    with unreadable(layout.path), _text(layout) as text:
+        for number, row in enumerate(csv.reader(text.lines(), delimiter=layout.separator, skipinitialspace=True), 1):
             # A space at the end of a line starts no cell.
             yield number, len(row) - (layout.separator == " " and row[-1:] == [""])
 
@@ -212,8 +179,8 @@ def _refuse_short_rows(path: Path, suspects: Iterable[int], widths: Iterator[tup
 
 
 @contextmanager
-def _unreadable(path: Path) -> Iterator[None]:
+def unreadable(path: Path) -> Iterator[None]:
     try:
         yield
-    except (UnicodeError, csv.Error, pd.errors.ParserError, CalamineError, gzip.BadGzipFile, EOFError) as error:
+    except PARSING_ERRORS + PACKING_ERRORS as error:
         raise SuiteError(f"{path} cannot be read as a table: {str(error).strip()}") from error

@@ -8,9 +8,13 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import pandas as pd
+
 from suite.conf.keys import FOLDER_KEYS, REPORTED_KEYS, RESULT_KEYS
 from suite.core.errors import SuiteError
 from suite.core.files import require_format, write_text
+from suite.core.io.notes import note
+from suite.core.io.numbers import is_plain_number
 from suite.core.io.tables import find_layout, match_columns, read_chunks
 from suite.core.report.cells import decode, encode, is_number
 from suite.core.runs.record import Record
@@ -65,17 +69,21 @@ def read_results(path: Path) -> list[Record]:
     csv.field_size_limit(2**31 - 1)
     layout = find_layout(path, (*FIRST_COLUMNS, *LAST_COLUMNS))
     own = {name.casefold(): name for name in (*FIRST_COLUMNS, *LAST_COLUMNS)}
-    columns = match_columns(filter(None, layout.columns), layout.columns, path)
-    names, records = [own.get(column.casefold(), column) for column in columns], []
+    ours = [column for column in layout.columns if column.casefold() in own or _is_keyed(column)]
+    columns = match_columns(ours, layout.columns, path)
     # A spreadsheet may omit a row's empty last cells. A row that was cut off lacks `code`, and is refused for that.
-    for chunk in read_chunks(layout, columns, text=columns, whole_rows=False):
-        for row, cells in zip(chunk.index, chunk.to_numpy().tolist(), strict=True):
-            if layout.decimal == ",":
-                cells = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
-            try:
-                records.append(_record({name: cell for name, cell in zip(names, cells, strict=True) if cell}, path))
-            except ValueError as error:
-                raise SuiteError(f"{path}, row {row}: {error}.") from error
+    table = pd.concat(read_chunks(layout, columns, text=columns, whole_rows=False))
+    table = table[[column for column in table if not _only_looks_like_a_metric(table[column])]]
+    if added := [column for column in layout.columns if column and column not in table]:
+        note(f"{path}: a report does not use the column{'s' * (len(added) > 1)} {', '.join(added)}.")
+    names, records = [own.get(column.casefold(), column) for column in table], []
+    for row, cells in zip(table.index, table.to_numpy().tolist(), strict=True):
+        if layout.decimal == ",":
+            cells = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
+        try:
+            records.append(_record({name: cell for name, cell in zip(names, cells, strict=True) if cell}, path))
+        except ValueError as error:
+            raise SuiteError(f"{path}, row {row}: {error}.") from error
     return records
 
 
@@ -109,10 +117,25 @@ def _short_form(column: str) -> str | None:
 def _place(column: str) -> tuple[str, str]:
     if name := _short_form(column):
         return name, column
-    name, colon, key = column.partition(":")
-    if not colon or name not in MAPPINGS:
-        raise ValueError(f"a results.csv has no column '{column}'; delete it, or restore its name")
+    name, _, key = column.partition(":")
     return name, key
+
+
+def _is_keyed(column: str) -> bool:
+    """Whether a record could have it. `data` and `method` are groups of settings, and have no column of their own."""
+    name, key = _place(column)
+    return name in MAPPINGS and bool(key) and column not in ("data", "method")
+
+
+def _only_looks_like_a_metric(cells: pd.Series) -> bool:
+    """As a user's `keep/drop` does."""
+    name, filled = str(cells.name), cells[cells != ""]
+    return (
+        _short_form(name) == "metrics"
+        and not name.startswith(("test/", "val/"))
+        and len(filled) > 0
+        and not is_plain_number(filled).any()
+    )
 
 
 def _record(row: dict[str, str], path: Path) -> Record:

@@ -16,6 +16,10 @@ CHUNK_ROWS = 1 << 17
 EXACT_FLOATS = 2**53
 
 
+class NoTable(SuiteError):
+    """A whole file that lacks the table, as a job leaves it when no event passes its cuts."""
+
+
 @dataclass(frozen=True)
 class Chunk:
     """Some rows under the columns that were asked for, indexed by the source's row numbers."""
@@ -79,13 +83,19 @@ class Source:
             "columns of one number each such as the leading jet's, or leave it out."
         )
 
+    def common_length(self, lengths: dict[str, int]) -> int:
+        if len(set(lengths.values())) > 1:
+            listed = ", ".join(f"{name} {length:,}" for name, length in lengths.items())
+            raise SuiteError(f"{self}: the columns differ in length: {listed}.")
+        return max(lengths.values())
+
     def choose_tree(self, trees: list[str]) -> str:
         """The table that was named, or the only one."""
         name = (self.tree or "").strip("/")
         if name in trees or (not name and len(trees) == 1):
             return name or trees[0]
         if not trees:
-            raise SuiteError(f"{self.path} holds no table with a named column for each variable.")
+            raise NoTable(f"{self.path} holds no table with a named column for each variable.")
         problem = f"has no tree '{name}'.{suggest(name, trees)}" if name else "holds several trees."
         raise SuiteError(f"{self.path} {problem} Name one of {', '.join(trees)}, as in {self.path}:{trees[0]}.")
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 
 from suite.weak.io.base import EXACT_FLOATS, Chunk, Source
-from suite.weak.io.formats import TextSource
+from suite.weak.io.formats.text import TextSource
 from suite.weak.io.sources import chunks_of
 
 # A text file's cells count as numbers if they fit 64 bits, and would be written back as they were.

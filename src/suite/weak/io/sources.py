@@ -1,31 +1,55 @@
 """From what a user types, such as `skims/*.root:Events`, to chunks of rows."""
 
-import glob
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import h5py
 
 from suite.core.errors import SuiteError, explain
-from suite.weak.io.base import Chunk, Source
-from suite.weak.io.formats import ParquetSource, RootSource, TextSource
-from suite.weak.io.hdf5 import Hdf5Source
+from suite.core.io.notes import note
+from suite.core.io.tables import find_layout
+from suite.weak.io.base import Chunk, NoTable, Source
+from suite.weak.io.folders import event_files, matches
+from suite.weak.io.formats.hdf5 import Hdf5Source
+from suite.weak.io.formats.parquet import ParquetSource
+from suite.weak.io.formats.root import RootSource
+from suite.weak.io.formats.text import TextSource
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".pq", ".h5", ".hdf5", ".hdf", ".root", ".xlsx")
 
+def open_sources(
+    patterns: Iterable[str], tree: str | None, required_columns: Sequence[str], without: Path | None = None
+) -> list[Source]:
+    """Each pattern is a file, a folder or a glob, perhaps followed by `:TREE`. A table matched twice counts once.
 
-def open_sources(patterns: Iterable[str], tree: str | None, required_columns: Sequence[str]) -> list[Source]:
-    """Each pattern is a file, a folder or a glob, perhaps followed by `:TREE`. A table matched twice counts once."""
+    `without` is a file that a folder or a glob may take in, and that holds no events.
+    """
     sources: dict[tuple[Path, str | None], Source] = {}
+    lacking: dict[Path, NoTable] = {}
     for pattern in patterns:
         start, _, named = pattern.rpartition(":")
-        if not (paths := _matches(pattern)) and not (start and (paths := _matches(start))):
-            raise SuiteError(f"No file matches {pattern}.")
-        for path in paths:
-            with _damaged(path):
-                source = _open(path, tree if _matches(pattern) else named, required_columns)
-            sources.setdefault((path.resolve(), source.tree), source)
+        place, name = (start, named) if start and not matches(pattern) else (pattern, tree)
+        with _damaged(Path(place)):
+            files = event_files(place, partial(_holds_events, required_columns))
+        if not (
+            files := {path: folders for path, folders in files.items() if not (without and path.samefile(without))}
+        ):
+            raise SuiteError(f"{place} holds no table of events." if matches(place) else f"No file matches {pattern}.")
+        for path, folders in files.items():
+            try:
+                with _damaged(path):
+                    source = _open(path, name, required_columns, folders)
+                sources.setdefault((path.resolve(), source.tree), source)
+            except NoTable as error:
+                lacking[path] = error
+        # A tree that no file has is a mistyped name.
+        if files.keys() <= lacking.keys() and (name != tree or len(files) > 1):
+            raise lacking[next(iter(files))]
+    for path, reason in lacking.items():
+        if not sources:
+            raise reason
+        note(f"{path} holds no tree of events, and is left out.")
     return list(sources.values())
 
 
@@ -34,22 +58,30 @@ def chunks_of(source: Source, columns: Collection[str], text: Collection[str] = 
         yield from source.chunks(columns, text)
 
 
-def _matches(pattern: str) -> list[Path]:
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        tables = (file for file in path.iterdir() if file.suffix.lower() in TABLE_SUFFIXES)
-        return sorted(file for file in tables if not file.name.startswith((".", "~$")))
-    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-
-
-def _open(path: Path, tree: str | None, required_columns: Sequence[str]) -> Source:
+def _format(path: Path) -> type[Source]:
     with path.open("rb") as file:
         start = file.read(5)
     if start == b"root\0":
-        return RootSource(path, tree)
+        return RootSource
     if start.startswith(b"PAR1"):
-        return ParquetSource(path)
-    return Hdf5Source(path, tree) if h5py.is_hdf5(path) else TextSource(path, required_columns)
+        return ParquetSource
+    return Hdf5Source if h5py.is_hdf5(path) else TextSource
+
+
+def _open(path: Path, tree: str | None, required_columns: Sequence[str], folders: Sequence[str]) -> Source:
+    if (kind := _format(path)) is RootSource:
+        return RootSource(path, tree, required_columns)
+    if kind is ParquetSource:
+        return ParquetSource(path, folders)
+    return Hdf5Source(path, tree) if kind is Hdf5Source else TextSource(path, required_columns)
+
+
+def _holds_events(required_columns: Sequence[str], path: Path) -> bool:
+    """Of a file whose name does not tell."""
+    try:
+        return _format(path) is not TextSource or bool(find_layout(path, required_columns))
+    except SuiteError:
+        return False
 
 
 @contextmanager
