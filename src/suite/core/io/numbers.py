@@ -41,6 +41,8 @@ def numbers(cells: pd.Series, source: object, decimal: str | None = ".") -> np.n
     """A column, indexed by row numbers, as float64 with NaN where there is no value."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(np.float64, na_value=np.nan)
+    if decimal and not np.isnan(plain := _read(cells.astype("string").fillna(""), decimal)).any():
+        return plain
     text, percent, empty = _tidied(cells)
     values, other = _readings(text, empty, decimal)
     if decimal is None and (open_cells := np.isfinite(values) & np.isfinite(other) & (values != other)).any():
@@ -64,6 +66,8 @@ def readable_numbers(cells: pd.Series, decimal: str | None) -> np.ndarray:
 
 def mostly_numbers(cells: pd.Series) -> bool:
     """A column of numbers with a typing error counts, so that the error is reported and the column not passed over."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return True
     text, _, empty = _tidied(cells)
     unread = np.isnan(_read(text, ".")) & np.isnan(_read(text, ",")) & ~empty
     return 2 * unread.sum() <= (~empty).sum()

@@ -69,8 +69,9 @@ class RootSource(Source):
         held = np.empty(0)
         for rows in row_ranges(total):
             if len(held) < len(rows) or not total:
-                more = self._values(name, branch, rows.start + len(held), ends[bisect_left(ends, rows.stop)])
-                held = np.concatenate([held, more]) if len(held) else more
+                held = _joined(
+                    held, self._values(name, branch, rows.start + len(held), ends[bisect_left(ends, rows.stop)])
+                )
             yield held[: len(rows)]
             held = held[len(rows) :]
 
@@ -95,6 +96,10 @@ class RootSource(Source):
         import uproot
 
         return uproot.open({self.path: None}, array_cache=None, handler=uproot.MemmapSource)
+
+
+def _joined(held: np.ndarray, more: np.ndarray) -> np.ndarray:
+    return np.concatenate([held, more]) if len(held) else more
 
 
 def _places(tree: Any, asked_for: Sequence[str]) -> dict[str, Place]:
