@@ -79,6 +79,7 @@ def test_a_file_saved_by_a_spreadsheet_gives_the_same_records(results, tmp_path)
         (lambda text: text[:-40].encode(), "row 4: code has no value"),
         (lambda text: text.replace("\n1,", "\n2,").encode(), "has format 2"),
         (lambda text: text.replace("test/auc", "test/accuracy").encode(), "2 columns called 'test/accuracy'"),
+        (lambda text: text.replace("test/auc", "Test/Auc High").encode(), "'Test/Auc High' seems to have been renamed"),
         (lambda text: b"", "is empty"),
     ],
 )
@@ -129,10 +130,17 @@ def test_bad_inputs_are_named(results, tmp_path):
         load_records([study])
 
 
-@pytest.mark.parametrize("name", ["comment", "Unnamed: 0", "keep/drop", "Note: mine", "method", ""])
+@pytest.mark.parametrize("name", ["comment", "Unnamed: 0", "keep/drop", "Note: mine", "method", "Seed", ""])
 def test_added_columns_and_a_row_of_means_change_nothing(results, name):
     expected = load_records([results])
     header, *rows = rows_of(results)
     with results.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([[name, *header, "rank"], *(["5, good", *row, 1] for row in rows), ["Average", 1]])
+    assert load_records([results]) == expected
+
+
+def test_a_header_in_capitals_loses_no_column(results):
+    expected = load_records([results])
+    header, rest = results.read_text(encoding="utf-8").split("\n", 1)
+    results.write_text(f"{header.upper()}\n{rest}", encoding="utf-8")
     assert load_records([results]) == expected

@@ -68,15 +68,14 @@ def read_results(path: Path) -> list[Record]:
     # A run's curves can be longer than the default limit.
     csv.field_size_limit(2**31 - 1)
     layout = find_layout(path, (*FIRST_COLUMNS, *LAST_COLUMNS))
-    own = {name.casefold(): name for name in (*FIRST_COLUMNS, *LAST_COLUMNS)}
-    ours = [column for column in layout.columns if column.casefold() in own or _is_keyed(column)]
-    columns = match_columns(ours, layout.columns, path)
+    own = _own_columns(layout.columns, path)
+    columns = match_columns(own, layout.columns, path)
     # A spreadsheet may omit a row's empty last cells. A row that was cut off lacks `code`, and is refused for that.
     table = pd.concat(read_chunks(layout, columns, text=columns, whole_rows=False))
-    table = table[[column for column in table if not _only_looks_like_a_metric(table[column])]]
+    table = table[[column for column in table if not _only_looks_like_a_metric(own[column], table[column])]]
     if added := [column for column in layout.columns if column and column not in table]:
         note(f"{path}: a report does not use the column{'s' * (len(added) > 1)} {', '.join(added)}.")
-    names, records = [own.get(column.casefold(), column) for column in table], []
+    names, records = [own[column] for column in table], []
     for row, cells in zip(table.index, table.to_numpy().tolist(), strict=True):
         if layout.decimal == ",":
             cells = [cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
@@ -121,15 +120,29 @@ def _place(column: str) -> tuple[str, str]:
     return name, key
 
 
+def _own_columns(header: list[str], path: Path) -> dict[str, str]:
+    """Each column that was written, and its name before a spreadsheet changed its case."""
+    own = {}
+    for column in header:
+        name = column if column[:1].islower() else column.casefold()
+        if name != column and name in header:
+            continue
+        if name != column and " " in name and _is_keyed(name) and not re.match(r"(?!test/|val/)\w+/", name):
+            raise SuiteError(f"{path}: the column '{column}' seems to have been renamed. Restore its name.")
+        if name in (*FIRST_COLUMNS, *LAST_COLUMNS) or _is_keyed(name):
+            own[column] = name
+    return own
+
+
 def _is_keyed(column: str) -> bool:
     """Whether a record could have it. `data` and `method` are groups of settings, and have no column of their own."""
     name, key = _place(column)
     return name in MAPPINGS and bool(key) and column not in ("data", "method")
 
 
-def _only_looks_like_a_metric(cells: pd.Series) -> bool:
+def _only_looks_like_a_metric(name: str, cells: pd.Series) -> bool:
     """As a user's `keep/drop` does."""
-    name, filled = str(cells.name), cells[cells != ""]
+    filled = cells[cells != ""]
     return (
         _short_form(name) == "metrics"
         and not name.startswith(("test/", "val/"))
