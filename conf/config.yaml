@@ -20,6 +20,9 @@ paths:
   cache: ${oc.env:SUITE_CACHE,${user_cache:}/prepared}
   runs: runs
 
+# Beyond this size, the longest unused entries of paths.cache are removed, if they can be made again.
+cache_gb: 10
+
 # Discard an existing result or checkpoint, and start the run again.
 overwrite: false
 

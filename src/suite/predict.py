@@ -24,22 +24,29 @@ def _parser(add_help: bool) -> argparse.ArgumentParser:
         add_help=add_help,
         allow_abbrev=False,
     )
-    parser.add_argument("run", type=Path, metavar="RUN_DIR", help="the folder of a finished run")
+    parser.add_argument("run", type=Path, metavar="RUN_DIR", help="a finished run's folder, or its model")
     parser.add_argument("-o", "--out", type=Path, metavar="OUT", help="the file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
     return parser
 
 
 def _predict(words: list[str]) -> None:
-    run = _parser(add_help=all(word.startswith("-") for word in words)).parse_known_args(words)[0].run
+    first, rest = _parser(add_help=all(word.startswith("-") for word in words)).parse_known_args(words)
     # Imported late, so that --help does not wait for PyTorch.
-    from suite.core.saved_model import load_model
+    from suite.core.runs.record import PENDING, RESULT
+    from suite.core.saved_model import MODEL, load_model, model_file, several_runs
 
-    model = load_model(run)
+    # The shell turns a glob into several words.
+    folders = (Path(word.removesuffix(MODEL)) for word in rest)
+    if others := [folder for folder in folders if any((folder / name).exists() for name in (MODEL, RESULT, PENDING))]:
+        raise several_runs([first.run, *others])
+    model = load_model(file := model_file(first.run))
     family = family_module(type(model).__module__.removeprefix("suite.").partition(".")[0], "predict")
     parser = _parser(add_help=True)
     family.add_arguments(parser)
-    family.predict(model, parser.parse_intermixed_args(words))
+    arguments = parser.parse_intermixed_args(words)
+    arguments.run, arguments.model_file = file.parent, file
+    family.predict(model, arguments)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 import json
+import shutil
 import sys
 
 import pytest
+from PIL import Image
 from safetensors.torch import save_file
 
 import suite
+from suite import predict
 from suite.core.errors import SuiteError
 
 MARKS = "from pathlib import Path\nPath(__file__).with_suffix('.ran').touch()\n"
@@ -30,3 +33,20 @@ def test_only_a_module_that_extends_the_suite_from_outside_the_run_is_imported(
         with pytest.raises(SuiteError, match="not one of the suite's portable modules"):
             suite.load(tmp_path / "run")
     assert (tmp_path / place / "extension.ran").exists() == loads
+
+
+def test_a_model_is_found_by_its_file_or_a_glob_but_not_among_several(train, tmp_path, capsys):
+    folder, record = train("experiment=digits_pca")
+    renamed = shutil.copy(folder / "model.safetensors", tmp_path / "mine.safetensors")
+    for given in (folder / "model.safetensors", renamed, folder / "result.json", folder.parent / "*"):
+        assert suite.load(given).threshold == record.facts["threshold"]
+    Image.linear_gradient("L").save(image := str(tmp_path / "a.png"))
+    predict.main([str(renamed), image, image])
+    assert "distance" in capsys.readouterr().out
+
+    other, _ = train("experiment=digits_pca", "seed=1")
+    for words in ([folder.parent / "*"], [folder, other], [path / "model.safetensors" for path in (folder, other)]):
+        with pytest.raises(SystemExit, match="matches 2 runs"):
+            predict.main([*map(str, words), image, image])
+    with pytest.raises(SuiteError, match=other.name):
+        suite.load(tmp_path / "runs")

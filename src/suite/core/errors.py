@@ -1,11 +1,15 @@
 """The ways in which a run stops early."""
 
 import difflib
+import os
 import signal
 import sys
+import threading
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any
 
 
 class SuiteError(Exception):
@@ -23,9 +27,24 @@ class Interrupted(SystemExit):
 def raise_on_signals() -> None:
     """Lightning would otherwise exit with status 0 on SIGTERM."""
 
-    def interrupt(number: int, _: FrameType | None) -> None:
+    def again_soon(number: int) -> None:
+        timer = threading.Timer(0.05, os.kill, (os.getpid(), number))
+        timer.daemon = True
+        timer.start()
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        # A library that is being imported would swallow the exception, turn it into another, or abort.
+        if any("frozen importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
+            return again_soon(number)
         raise Interrupted(128 + number)
 
+    def unraisable(lost: Any) -> None:
+        """Python ignores an exception in a finaliser."""
+        if isinstance(lost.exc_value, Interrupted):
+            return again_soon(lost.exc_value.args[0] - 128)
+        return sys.__unraisablehook__(lost)
+
+    sys.unraisablehook = unraisable
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
 

@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk never leaves half of one, and naming and versioning them."""
 
+import errno
 import hashlib
 import json
 import os
@@ -21,8 +22,19 @@ def atomic(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except Exception as error:
+        if code := _lack_of_space(error):
+            raise OSError(code, f"{os.strerror(code)}. Free some, and repeat the command", str(path)) from error
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _lack_of_space(error: BaseException | None) -> int | None:
+    """PyTorch and HDF5 fail once more as they close the file, and that second error says nothing."""
+    while error is not None and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+        error = error.__context__
+    return getattr(error, "errno", None)
 
 
 def write_text(path: Path, text: str) -> None:

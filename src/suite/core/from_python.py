@@ -35,8 +35,14 @@ class Run:
         return self.summary
 
 
+def _config(settings: Sequence[str]) -> dict[str, Any]:
+    if any(str(setting).startswith("study=") for setting in settings):
+        raise SuiteError("A study is a sweep of runs: start it with python -m suite.run, or loop over its settings.")
+    return compose_config(*settings)
+
+
 def train(settings: Sequence[str], data: Mapping[str, Any], callbacks: Any, logger: Any) -> Run:
-    config, extensions = compose_config(*settings), Extensions(callbacks, logger)
+    config, extensions = _config(settings), Extensions(callbacks, logger)
     if extensions.callbacks:
         if config["trainer"].get("callbacks"):
             raise SuiteError("Give the callbacks either as callbacks= or as +trainer.callbacks, and not as both.")
@@ -49,7 +55,7 @@ def train(settings: Sequence[str], data: Mapping[str, Any], callbacks: Any, logg
 
 
 def build_experiment(settings: Sequence[str], given: Mapping[str, Any]) -> tuple[LightningModule, LightningDataModule]:
-    config = compose_config(*settings)
+    config = _config(settings)
     data = runner.data_of(config, given)
     data.always_validates = True
     if not config.get("new_module"):

@@ -101,7 +101,7 @@ class Method(LightningModule):
         checkpoint["parts"] = self._parts
 
     @classmethod
-    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = None, **options: Any) -> Self:
+    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = None, **options: Any) -> Self:  # type: ignore[override]
         """Lightning's, with the network rebuilt from its description, and nothing unpickled."""
         options = {"weights_only": True} | options
         parts = torch.load(checkpoint_path, map_location="cpu", weights_only=options["weights_only"]).get("parts", {})

@@ -1,5 +1,6 @@
 """A finished run's model: weights in safetensors, and how to rebuild the module as JSON. Nothing is pickled."""
 
+import glob
 import json
 import pkgutil
 import re
@@ -36,16 +37,40 @@ def save_model(model: Portable, folder: Path) -> None:
         scratch.write_bytes(save(tensors, {"suite": description}))
 
 
-def load_model(folder: Path) -> Portable:
-    path = folder.expanduser() / MODEL
-    if not path.is_file():
-        raise SuiteError(f"{folder} holds no {MODEL}: give the folder of one finished run.")
+def model_file(given: Path) -> Path:
+    """From a run's folder, a model under any name, another of the run's files, or a glob that matches one of those."""
+    path = given.expanduser()
+    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
+    if not matches:
+        raise SuiteError(f"There is no {given}: give the folder of one finished run.")
+    if len(matches) > 1:
+        raise several_runs(matches)
+    if (path := matches[0]).is_file():
+        return path if path.suffix == Path(MODEL).suffix or not (path.parent / MODEL).exists() else path.parent / MODEL
+    if (path / MODEL).is_file():
+        return path / MODEL
+    if (path / "result.json").exists():
+        raise SuiteError(f"{path} is a finished run without a {MODEL}. If that was deleted, repeat the run's command.")
+    inside = sorted(model.parent for depth in ("*", "*/*") for model in path.glob(f"{depth}/{MODEL}"))
+    listed = "".join(f"\n  {folder}" for folder in inside[:10])
+    raise SuiteError(
+        f"{path} holds no {MODEL}: give the folder of one finished run{', such as:' if inside else '.'}{listed}"
+    )
+
+
+def several_runs(folders: list[Path]) -> SuiteError:
+    listed = "".join(f"\n  {folder}" for folder in folders[:10])
+    return SuiteError(f"The pattern matches {len(folders)} runs, and a model comes from one. Name one of:{listed}")
+
+
+def load_model(given: Path) -> Portable:
+    path = model_file(given)
     try:
         with safe_open(path, "pt") as file:
             description = json.loads(file.metadata()["suite"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise SuiteError(f"{path} is damaged ({error}).") from error
+        raise SuiteError(f"{path} is damaged, or is no model of this suite ({error}).") from error
     try:
         require_format(description["format"], FORMAT, path)
         model = rebuild(description["module"], path.parent.resolve())

@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from suite.core.errors import SuiteError
+
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
@@ -81,3 +83,48 @@ def test_a_signal_ends_a_whole_sweep_with_a_non_zero_exit_and_keeps_the_checkpoi
 def test_one_setting_can_be_printed_as_the_makefile_does(command):
     result = command("suite.run", "--cfg", "job", "--resolve", "--package", "paths.data", SUITE_DATA="/some/data")
     assert result.stdout.strip() == "/some/data"
+
+
+@pytest.mark.parametrize(
+    ("experiment", "typed", "meant"),
+    [
+        ("events", "data.fraction", "data.fractions"),
+        ("events", "data.labels", "data.label"),
+        ("images", "data.roots", "data.root"),
+    ],
+)
+def test_a_mistyped_key_is_answered_with_one_of_that_experiment(configure, experiment, typed, meant):
+    with pytest.raises(SuiteError, match=f"Did you mean '{meant}'"):
+        configure(f"experiment={experiment}", f"{typed}=x")
+    with pytest.raises(SuiteError) as refusal:
+        configure("experiment=events", "data.pair=x")
+    assert "data.pairs" not in str(refusal.value)
+
+
+def test_a_folder_may_have_a_name_like_an_interpolation(configure, command, tmp_path):
+    (folder := tmp_path / "scans ${seed} (2)").mkdir()
+    config = configure("experiment=images", f"data.root={folder}", "paths.runs=${old}", "paths.cache=${seed}/x")
+    assert (config["data"]["root"], config["paths"]["runs"]) == (str(folder), "${old}")
+    assert config["paths"]["cache"] == "0/x"
+    result = command("suite.run", "-m", "experiment=digits_pca", "paths.runs=out ${old}")
+    assert result.returncode == 0, result.stderr
+    assert len(list(tmp_path.glob("out ${old}/digits_pca/*/result.json"))) == 1
+
+
+@pytest.mark.parametrize(
+    "moment", ["try:\n    {}\nexcept BaseException:\n    pass", "class Dying:\n    def __del__(self):\n        {}"]
+)
+def test_a_signal_is_not_lost_in_an_import_or_a_finaliser(command, tmp_path, moment):
+    signalling = moment.format("os.kill(os.getpid(), signal.SIGTERM); time.sleep(0.01)")
+    (tmp_path / "library.py").write_text(f"import os, signal, time\n{signalling}")
+    (tmp_path / "program.py").write_text(
+        "import time\nfrom suite.core.errors import raise_on_signals\nraise_on_signals()\n"
+        "import library\ngetattr(library, 'Dying', int)()\ntime.sleep(20)"
+    )
+    assert command("program").returncode == 128 + signal.SIGTERM
+
+
+def test_wandbs_own_variables_are_the_defaults(configure, monkeypatch):
+    monkeypatch.setenv("WANDB_PROJECT", "2027")
+    assert configure("experiment=digits_pca", "logger=wandb")["logger"]["project"] == "2027"
+    assert configure("experiment=digits_pca", "logger=wandb", "logger.project=mine")["logger"]["project"] == "mine"

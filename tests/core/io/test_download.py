@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import socket
+import tarfile
 import threading
 from dataclasses import replace
 from functools import partial
@@ -62,3 +63,24 @@ def test_without_a_server_the_message_says_what_to_put_where(publish, tmp_path):
             download([Remote("list.txt", url, "0" * 64)], tmp_path / "data")
     _, where, what = str(refusal.value).splitlines()
     assert str(tmp_path / "data") in where and what.split() == ["list.txt", "from", url]
+
+
+def test_downloads_have_the_usual_permissions_on_every_python(publish, tmp_path, monkeypatch):
+    (tmp_path / "photos").mkdir(mode=0o700)
+    (tmp_path / "photos/one.txt").touch(mode=0o600)
+    shutil.make_archive(tmp_path / "served/photos", "gztar", tmp_path, "photos")
+    # As before Python 3.11.4, it takes no filter.
+    extract = tarfile.TarFile.extractall
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda self, path: extract(self, path))
+    download([replace(publish("photos.tar.gz"), unpacks_to="photos")], tmp_path / "data")
+    (tmp_path / "usual").touch()
+    for name, usual in (("photos.tar.gz", "usual"), ("photos/one.txt", "usual"), ("photos", "served")):
+        assert (tmp_path / "data" / name).stat().st_mode == (tmp_path / usual).stat().st_mode
+
+
+def test_an_archive_writes_nothing_outside_its_folder(publish, tmp_path):
+    with tarfile.open(tmp_path / "served/photos.tgz", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("../../escaped.txt"))
+    with pytest.raises(SuiteError, match="damaged"):
+        download([replace(publish("photos.tgz"), unpacks_to="photos")], tmp_path / "data")
+    assert not list(tmp_path.rglob("escaped.txt"))

@@ -1,3 +1,4 @@
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,3 +73,15 @@ def test_a_cut_or_altered_file_is_named(numbers, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(SuiteError, match=f"{path.name} is damaged"):
         numbers.values()
+
+
+@pytest.mark.parametrize("place", ["another folder", "the same file"])
+def test_the_same_name_size_and_date_do_not_pass_for_the_same_content(numbers, tmp_path, place):
+    before = numbers.file.stat()
+    assert numbers.values() == [1, 2, 3]
+    if place == "another folder":
+        numbers.file = tmp_path / "other/numbers.txt"
+        numbers.file.parent.mkdir()
+    numbers.file.write_text("4 5 6")
+    os.utime(numbers.file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert numbers.values() == [4, 5, 6]

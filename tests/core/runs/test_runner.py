@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import shutil
 import threading
@@ -168,3 +169,33 @@ def test_an_impossible_value_is_explained(attempt, override, message):
     except SuiteError as error:
         explanation = str(error)
     assert message in explanation
+
+
+def test_overwriting_keeps_the_users_own_files(train):
+    folder, _ = train(*NETWORK)
+    own = [folder / name for name in ("scores.csv", "notes", "plot.png", "best.ckpt", "upload.partial")]
+    for path in own:
+        path.write_text("mine")
+    train(*NETWORK, "overwrite=true")
+    assert [path.read_text() for path in own] == ["mine"] * len(own)
+
+
+def test_a_run_whose_model_was_deleted_says_so_and_makes_it_again(train):
+    folder, record = train(*PCA)
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(SuiteError, match="repeat the run's command"):
+        suite.load(folder)
+    assert train(*PCA)[1].metrics == record.metrics
+    assert suite.load(folder).threshold == record.facts["threshold"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_disk_that_fills_up_inside_a_checkpoint_is_named(attempt, monkeypatch):
+    class Filling(io.FileIO):
+        def write(self, content):
+            return super().write(content) if self.tell() < 4096 else Path("/dev/full").write_bytes(b"0")
+
+    opened = Path.open
+    monkeypatch.setattr(Path, "open", lambda p, *a, **k: Filling(p, "w") if ".ckpt" in p.name else opened(p, *a, **k))
+    message = attempt(*NETWORK).message
+    assert "No space left" in message and "last.ckpt" in message and "unexpected pos" not in message

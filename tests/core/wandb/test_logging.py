@@ -12,9 +12,9 @@ import wandb
 from wandb.proto.wandb_internal_pb2 import Record as Entry
 
 from suite import dashboard, report
+from suite.core.families import family_module
 from suite.core.runs.identity import flatten
 from suite.core.runs.record import RESULT, read_record
-from suite.core.families import family_module
 from suite.core.wandb.tracker import WandbTracker
 from tests.records import over_seeds, write_runs
 

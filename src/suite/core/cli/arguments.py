@@ -1,14 +1,20 @@
 """Rewriting the command line, so that Hydra takes what a user plainly means."""
 
+import glob
 import re
 from importlib.resources import files
+from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import OverrideParseException
 
-from suite.conf.keys import EXPRESSION_KEYS, TEXT_KEYS, TEXT_LIST_KEYS
+from suite.conf.keys import EXPRESSION_KEYS, REPORTED_KEYS, RESULT_KEYS, TEXT_KEYS, TEXT_LIST_KEYS
 from suite.core.errors import SuiteError
+
+# A resolver, or one of the config's own keys. Any other ${...} is part of a name.
+OWN_KEYS = "|".join([*RESULT_KEYS, *REPORTED_KEYS, "paths", "logger", "hydra", "trial", "label"])
+INTERPOLATION = rf"\$\{{(?:[\w.]+:(?![-=?+])|(?:{OWN_KEYS})[.}}])"
 
 
 def for_hydra(arguments: list[str]) -> list[str]:
@@ -24,6 +30,9 @@ def _quoted_text(argument: str, is_sweep: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals or not (key.startswith("paths.") or key in (*TEXT_KEYS, *TEXT_LIST_KEYS)):
         return argument
+    if "${" in value:
+        value = _without_interpolation(value)
+        argument = f"{key}={value}"
     if is_sweep and key not in EXPRESSION_KEYS and re.fullmatch(r"[^,'\"\[\]()]+(,[^,'\"\[\]()]+)+", value):
         return f"{key}={','.join(_quoted_text(f'{key}={one}', False).partition('=')[2] for one in value.split(','))}"
     try:
@@ -35,6 +44,12 @@ def _quoted_text(argument: str, is_sweep: bool) -> str:
     except OverrideParseException:
         understood = False
     return argument if understood else f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+
+
+def _without_interpolation(value: str) -> str:
+    """Escape each ${ that a file's name holds."""
+    on_disk = Path(text := value.strip("'\"")).expanduser().exists() or glob.glob(text)  # noqa: PTH207
+    return re.sub(r"(?<!\\)(?=\$\{)" + ("" if on_disk else f"(?!{INTERPOLATION})"), r"\\", value)
 
 
 def _left_to_the_jobs(argument: str) -> str:

@@ -16,13 +16,12 @@ from suite.core.cli.arguments import for_hydra
 from suite.core.cli.composition import plain_config
 from suite.core.cli.mistakes import explain_config_error
 from suite.core.cli.sweep import SweepMonitor, post_outcome, read_axes
-from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain, raise_on_signals
+from suite.core.errors import Interrupted, SuiteError, exit_on_error, explain
 from suite.core.files import write_text
 from suite.core.runs.outcome import Outcome
 
 
 def main() -> None:
-    raise_on_signals()
     # Not every terminal has the letters of a user's file names.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Hydra then hands its errors to us, and does not print them itself.
@@ -36,7 +35,7 @@ def main() -> None:
         print(f"\nInterrupted. Repeat the command{without} to continue from the last checkpoint.", file=sys.stderr)
         status = stop.code
     except (HydraException, OmegaConfBaseException) as error:
-        status = f"Error: {explain_config_error(error)}"
+        status = f"Error: {explain_config_error(error, sys.argv[1:])}"
     except Exception as error:
         # Jobs report their own errors, so in a sweep this is the launcher's: a worker was killed, say.
         if not isinstance(error, SuiteError | OSError) and SweepMonitor.active is None:

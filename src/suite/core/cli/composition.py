@@ -7,14 +7,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from hydra import compose, initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
+from hydra import compose
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from suite.core.cli.arguments import for_hydra
-from suite.core.cli.mistakes import explain_config_error
+from suite.core.cli.mistakes import explain_config_error, packaged_configs
 from suite.core.errors import SuiteError, suggest
 from suite.core.tuning.space import apply_trial
 
@@ -28,17 +27,11 @@ def compose_config(*overrides: str) -> dict[str, Any]:
     """The config that `python -m suite.run OVERRIDES` would run, for use from Python."""
     if not all(isinstance(override, str) for override in overrides):
         raise SuiteError("Give each setting as a string of its own, as in 'experiment=images', 'budget=quick'.")
-    if any(override.startswith("study=") for override in overrides):
-        raise SuiteError("A study is a sweep of runs: start it with python -m suite.run, or loop over its settings.")
-    # The caller may be a Hydra application itself.
-    callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
-        with initialize_config_module("suite.conf", version_base="1.3"):
+        with packaged_configs():
             config = compose("config", for_hydra(list(overrides)), return_hydra_config=True)
     except (HydraException, OmegaConfBaseException) as error:
-        raise SuiteError(explain_config_error(error)) from error
-    finally:
-        GlobalHydra.instance().hydra = callers
+        raise SuiteError(explain_config_error(error, overrides)) from error
     with open_dict(config):
         hydra = config.pop("hydra")
     return plain_config(config, hydra)
@@ -65,6 +58,8 @@ def plain_config(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
     plain["paths"]["runs"] = runs_folder(plain["paths"]["runs"])
     _require_whole_number("seed", plain["seed"], 0)
     _require_whole_number("trainer.max_epochs", plain["trainer"]["max_epochs"], 1)
+    if type(plain["cache_gb"]) not in (int, float) or plain["cache_gb"] < 0:
+        raise SuiteError(f"cache_gb={plain['cache_gb']} is not valid: it should be a number, 0 or more.")
     if not isinstance(plain["overwrite"], bool):
         raise SuiteError(f"overwrite={plain['overwrite']} is not valid: it should be true or false.")
     return plain

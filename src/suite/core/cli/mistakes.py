@@ -1,15 +1,33 @@
 """Hydra's errors, in words that say what to type."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from typing import Any
 
-from hydra.errors import MissingConfigException, OverrideParseException
+from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from suite.core.errors import suggest
+from suite.core.runs.identity import flatten
 
 
-def explain_config_error(error: Exception) -> str:
+@contextmanager
+def packaged_configs() -> Iterator[None]:
+    """For Hydra's `compose`. The caller may be a Hydra application itself."""
+    callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        with initialize_config_module("suite.conf", version_base="1.3"):
+            yield
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+def explain_config_error(error: Exception, overrides: Sequence[str]) -> str:
     message = str(error).strip()
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, name = error.missing_cfg_file.rpartition("/")
@@ -21,25 +39,18 @@ def explain_config_error(error: Exception) -> str:
         )
     if unknown := re.match(r"Could not override '([^']+)'", message):
         key = unknown[1]
-        return f"There is no setting '{key}' for this data and method.{suggest(key, _known_keys() - {key})}"
+        advice = suggest(key, _known_keys(overrides) - {key}) or " `--cfg job` lists them."
+        return f"There is no setting '{key}' for this data and method.{advice}"
     if isinstance(error.__cause__, OmegaConfBaseException):
         message += f"\n{str(error.__cause__).splitlines()[0]}"
     return message.partition("\n\nConfig search path")[0]
 
 
-def _known_keys() -> set[str]:
-    """Every key and group of the packaged configs."""
-    from importlib.resources import files
-
-    import yaml
-
-    from suite.core.runs.identity import flatten
-
-    root = Path(str(files("suite.conf")))
-    paths = [path for path in root.rglob("*.yaml") if path.parent.name not in ("experiment", "study")]
-    keys = {path.name for path in root.iterdir() if path.is_dir()}
-    for path in paths:
-        text = path.read_text(encoding="utf-8")
-        prefix = "" if "@package _global_" in text or path.parent == root else f"{path.parent.name}."
-        keys |= set(flatten(yaml.safe_load(text) or {}, prefix))
-    return keys
+def _known_keys(overrides: Sequence[str]) -> set[str]:
+    """The groups, and the keys of the experiment that was asked for. Of a sweep, its first stands for all."""
+    groups = {entry.name for entry in files("suite.conf").iterdir() if entry.is_dir()}
+    choices = [word.partition(",")[0] for word in overrides if word.partition("=")[0] in groups]
+    with suppress(HydraException), packaged_configs():
+        config: Any = OmegaConf.to_container(compose("config", choices))
+        return groups | set(flatten(config))
+    return groups

@@ -26,7 +26,7 @@ def guarded_output(arguments: Namespace, inputs: Iterable[Path], run_files: Iter
     if out.exists():
         if not out.is_file():
             raise SuiteError(f"{out} is not an ordinary file. Name the file to write, as in -o scores.csv.")
-        read = [*inputs, *(arguments.run.expanduser() / name for name in (*RUN_FILES, *run_files))]
+        read = [*inputs, arguments.model_file, *(arguments.run / name for name in (*RUN_FILES, *run_files))]
         if any(path.exists() and out.samefile(path) for path in read):
             raise SuiteError(f"{out} is one of the inputs or the run's files, which stay. Give -o another name.")
     _refuse_existing(out, arguments.overwrite)

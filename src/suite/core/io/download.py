@@ -1,6 +1,7 @@
 """Fetching public data, checked against its published hash."""
 
-import shutil
+import os
+import tarfile
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,13 +47,27 @@ def _fetch(remote: Remote, folder: Path) -> None:
         pooch.get_logger().setLevel("WARNING")
         downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
         pooch.retrieve(remote.url, f"sha256:{remote.sha256}", remote.name, folder, downloader=downloader)
+        # It arrives as a temporary file, which only its owner may read.
+        os.umask(umask := os.umask(0o022))
+        (folder / remote.name).chmod(0o666 & ~umask)
     if remote.unpacks_to and not (folder / remote.unpacks_to).exists():
         with tempfile.TemporaryDirectory(dir=folder, prefix=".unpacking") as scratch:
             try:
-                shutil.unpack_archive(folder / remote.name, scratch, filter="data")
-            except (shutil.ReadError, EOFError) as error:
+                _unpack(folder / remote.name, Path(scratch))
+            except (tarfile.TarError, EOFError) as error:
                 raise SuiteError(f"{folder / remote.name} is damaged. Delete it to download it again.") from error
             (Path(scratch) / remote.unpacks_to).rename(folder / remote.unpacks_to)
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Plain files only, with the user's usual permissions. tarfile's own filter needs Python 3.11.4."""
+    with tarfile.open(archive) as members:
+        for member in members:
+            if not (target := folder / member.name).resolve().is_relative_to(folder.resolve()):
+                raise tarfile.TarError(member.name)
+            if member.isfile() and (content := members.extractfile(member)):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content.read())
 
 
 def _advice(remotes: Sequence[Remote], folder: Path) -> str:

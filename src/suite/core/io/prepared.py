@@ -1,8 +1,9 @@
 """Raw data, prepared once into an HDF5 file that is enough to run from.
 
-A file is named `<data set>-<hash of the preprocessing>-<hash of the raw files' names, sizes and times>.h5`.
+A file is named `<data set>-<hash of the preprocessing>-<hash of the raw files' paths, sizes and times>.h5`.
 """
 
+import functools
 import hashlib
 import json
 import os
@@ -14,11 +15,10 @@ from typing import Any
 
 import h5py
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_dir
 
 from suite.core.errors import SuiteError
 from suite.core.files import atomic, digest, require_format
+from suite.core.io.cache import Origin, ensure
 
 FORMAT = 1
 Arrays = dict[str, np.ndarray]
@@ -33,32 +33,47 @@ class RawData:
     facts: dict[str, Any]  # `read` may add to them
 
 
-def default_cache() -> str:
-    return os.environ.get("SUITE_CACHE") or f"{user_cache_dir('weak-label-suite')}/prepared"
-
-
 def prepare(
     cache: Path,
     name: str,
     preprocessing: Mapping[str, Any],
     locate: Callable[[], RawData | None],
-    obtain: Callable[[], None],
+    obtain: Callable[[], None] | None,
 ) -> Path:
-    """The prepared file. With no raw data, a file in `cache` serves; with neither, `obtain` fetches or explains."""
+    """The prepared file. With no raw data, a file in `cache` serves; with neither, `obtain` fetches or explains.
+
+    Without `obtain`, the raw data is always needed.
+    """
     stem = f"{name}-{digest([FORMAT, preprocessing])[:8]}"
     if (source := locate()) is None:
         if copies := sorted(cache.glob(f"{stem}-*.h5")):
             return _only_one(copies)
+        assert obtain is not None
         obtain()
         if (source := locate()) is None:
             raise SuiteError(f"The {name} data is still incomplete after its download.")
-    path = cache / f"{stem}-{digest([_stamp(file) for file in source.files])}.h5"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / f".{stem}.lock"):
-            if not path.exists():
-                _write(path, source.read(), source.facts)
+    stamps = stamps_of(source.files)
+    path, paths = cache / f"{stem}-{digest(stamps)}.h5", [stamp[0] for stamp in stamps]
+    place = digest([name, source.facts, os.path.commonprefix(paths).rpartition(os.sep)[0]])  # noqa: RUF071
+    origin = Origin(place, digest(stamps), paths[-1] if paths and obtain else None)
+    if not ensure(path, path.exists, lambda: _write(path, source.read(), source.facts), origin):
+        raise SuiteError(f"The prepared data cannot be written to {cache}. Set paths.cache to a folder with room.")
     return path
+
+
+def stamps_of(files: list[Path]) -> list[tuple[str, int, int, int]]:
+    """What changes whenever a file does. A copy can keep its name, size and date, but not its time of change."""
+    real, stamps = functools.cache(os.path.realpath), []
+    for file in files:
+        folder, name = os.path.split(file)
+        try:
+            status = file.stat()
+            stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        except OSError:
+            # The reader names all the missing files at once.
+            stamp = -1, -1, -1
+        stamps.append((f"{real(folder)}{os.sep}{name}", *stamp))
+    return stamps
 
 
 def read_fingerprint(path: Path) -> str:
@@ -81,15 +96,6 @@ def fingerprint_of(arrays: Mapping[str, np.ndarray]) -> str:
         content.update(f"{name} {array.dtype} {array.shape}".encode())
         content.update(np.ascontiguousarray(array).data)
     return content.hexdigest()[:12]
-
-
-def _stamp(file: Path) -> tuple[str, int, int]:
-    try:
-        status = file.stat()
-    except FileNotFoundError:
-        # The reader names all the missing files at once.
-        return str(file), -1, -1
-    return file.name, status.st_size, status.st_mtime_ns
 
 
 def _only_one(copies: list[Path]) -> Path:

@@ -1,9 +1,6 @@
 """What makes two runs the same run."""
 
-from suite.core.files import digest
-import hashlib
 import inspect
-import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -14,6 +11,7 @@ import suite
 from suite.conf.keys import RESULT_KEYS
 from suite.core.build import default_of, target_class
 from suite.core.class_names import stored_name
+from suite.core.files import digest
 
 # These change where a run happens or what it prints, and not what it learns.
 COSMETIC_KEYS = (

@@ -1,21 +1,21 @@
 """The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
 
-from copy import copy
 from collections.abc import Sequence
-from lightning.pytorch.callbacks import Callback
-from suite.core.runs.extensions import Extensions
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import torch
 from lightning import LightningDataModule
+from lightning.pytorch.callbacks import Callback
 from matplotlib.figure import Figure
 
-from suite.core.runs import training
 from suite.core.data import DataSet
 from suite.core.method import Method
-from suite.core.saved_model import Portable
+from suite.core.runs import training
+from suite.core.runs.extensions import Extensions
 from suite.core.runs.tracking import Tracker
+from suite.core.saved_model import Portable
 
 
 @dataclass
@@ -27,7 +27,9 @@ class Job:
     progress: training.Progress
     extensions: Extensions = field(default_factory=Extensions)
 
-    def fit(self, method: Method, data: LightningDataModule | None = None, callbacks: Sequence[Callback] = ()) -> list[dict[str, float]]:
+    def fit(
+        self, method: Method, data: LightningDataModule | None = None, callbacks: Sequence[Callback] = ()
+    ) -> list[dict[str, float]]:
         """Train `method`, on the job's data by default, and return one point of its learning curves an epoch."""
         options = self.extensions.applied_to(self.trainer_options)
         options["callbacks"] = [*callbacks, *options["callbacks"]]
@@ -35,7 +37,10 @@ class Job:
         return self.progress.history
 
     def stage(self, name: str) -> Self:
-        """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing."""
+        """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing.
+
+        `name` starts with `fold-`, by which the runner knows that checkpoint from a user's.
+        """
         checkpoint = self.progress.path.with_stem(name)
         progress, extensions = training.Progress(self.progress.seed, checkpoint, Tracker()), copy(self.extensions)
         extensions.logger = False

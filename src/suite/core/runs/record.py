@@ -1,13 +1,12 @@
 """What a run leaves in its folder, and the format of `result.json`. Reports read nothing else."""
 
-from suite.core.files import require_format
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from suite.core.errors import SuiteError
-from suite.core.files import write_json
+from suite.core.files import require_format, write_json
 
 FORMAT = 1
 RESULT = "result.json"
@@ -55,5 +54,3 @@ def read_record(path: Path) -> Record:
         return Record(**content)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SuiteError(f"{path} is damaged, or is not a record of this suite ({error}).") from error
-
-

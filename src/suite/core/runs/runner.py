@@ -1,14 +1,12 @@
 """One run from config to `result.json`: find its folder, lock it, and skip, continue or start it."""
 
-from collections.abc import Mapping
-from suite.core.runs.extensions import Extensions
 import csv
 import os
 import pkgutil
-import shutil
 import time
 import traceback
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,21 +18,24 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from suite.core import hardware
-from suite.core.runs import identity
 from suite.core.build import build, target_class
 from suite.core.data import DataSet
 from suite.core.errors import SettingError, SuiteError, explain
 from suite.core.files import atomic, write_text
+from suite.core.io.cache import job_uses
+from suite.core.plotting import save_figure
+from suite.core.runs import identity
+from suite.core.runs.extensions import Extensions
 from suite.core.runs.job import Findings, Job
 from suite.core.runs.outcome import Outcome
-from suite.core.plotting import save_figure
-from suite.core.runs.record import RESULT, Record, read_record
-from suite.core.saved_model import save_model
-from suite.core.runs.tracking import Tracker
-from suite.core.runs.training import CHECKPOINT, Progress
+from suite.core.runs.record import PENDING, RESULT, Record, read_record
+from suite.core.runs.tracking import RUN_ID, Tracker
+from suite.core.runs.training import CHECKPOINT, STAGE_CHECKPOINTS, Progress
+from suite.core.saved_model import MODEL, save_model
 
 LOCK = ".lock"
 NO_MODEL = "without_model"
+CURVES = "metrics.csv"
 TRACEBACK = "traceback.txt"
 
 
@@ -45,19 +46,28 @@ def run(
     extensions: Extensions | None = None,
 ) -> Outcome:
     """`config` is resolved and plain. The jobs of one sweep share out the GPUs through `sweep_dir`."""
+    with job_uses(config["cache_gb"] * 1e9):
+        return _run(config, sweep_dir, in_memory or {}, extensions or Extensions())
+
+
+def _run(
+    config: dict[str, Any], sweep_dir: Path | None, in_memory: Mapping[str, Any], extensions: Extensions
+) -> Outcome:
     settings = identity.settings_of(config)
     source = identity.revision_of(target_class("method", config["method"]))
     record = Record(identity.digest(settings), "unfinished", config, settings, "", source, identity.code_version())
     # A run's name needs its data. Until that is read, a failure has a folder named by the settings alone.
     unnamed = _folder(record, f"{record.run}-no-data")
     try:
-        data = data_of(config, in_memory or {})
+        data = data_of(config, in_memory)
         record.fingerprint = data.fingerprint()
     except Exception as error:
         if sweep_dir is None and isinstance(error, SuiteError):
             raise
         return _fail(record, unnamed, error)
-    shutil.rmtree(unnamed, ignore_errors=True)
+    with suppress(OSError):
+        _remove(unnamed, PENDING, TRACEBACK)
+        unnamed.rmdir()
     record.run = identity.digest([settings, record.fingerprint, source])
     folder = _folder(record, record.run)
 
@@ -70,8 +80,10 @@ def run(
             options = config["trainer"]
             device = hardware.choose_device(options["accelerator"], options["devices"], slot)
             _tidy(folder, start_again=_overwrites(config))
+            if (folder / RESULT).exists():
+                tqdm.write(f"{folder} has lost its model, so it runs again.")
             try:
-                return _execute(record, data, folder, device, extensions or Extensions())
+                return _execute(record, data, folder, device, extensions)
             except Exception as error:
                 return _fail(record, folder, error)
 
@@ -105,6 +117,8 @@ def _skip_if_finished(record: Record, folder: Path) -> Outcome | None:
         earlier = read_record(folder / RESULT)
     except SuiteError as error:
         raise SuiteError(f"{error} To replace it, add overwrite=true.") from error
+    if not (folder / MODEL).exists() and not earlier.facts.get(NO_MODEL):
+        return None
     other = "" if earlier.code == record.code else f" by version {earlier.code} (this is {record.code})"
     return Outcome("skipped", str(folder), f"already finished{other}", earlier.summary)
 
@@ -120,14 +134,21 @@ def _lock(folder: Path) -> Any:
 
 
 def _tidy(folder: Path, start_again: bool) -> None:
-    """Remove what a killed or failed attempt left, or everything."""
+    """Remove what a killed or failed attempt left. Users keep files of their own here, so only ours are named."""
+    _remove(folder, TRACEBACK, ".*.partial")
     if start_again:
-        # First, so that a crash in the middle cannot leave a result without its model.
-        (folder / RESULT).unlink(missing_ok=True)
-    for path in folder.iterdir():
-        stale = path.name == TRACEBACK or path.suffix == ".partial"
-        if path.is_file() and (stale or (start_again and path.name != LOCK)):
-            path.unlink()
+        # The result first, so that a crash in the middle cannot leave it without its model.
+        _remove(folder, RESULT, MODEL, CURVES, RUN_ID)
+        _remove_checkpoints(folder)
+
+
+def _remove_checkpoints(folder: Path) -> None:
+    _remove(folder, CHECKPOINT, STAGE_CHECKPOINTS)
+
+
+def _remove(folder: Path, *patterns: str) -> None:
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        path.unlink()
 
 
 def _execute(record: Record, data: DataSet, folder: Path, device: torch.device, extensions: Extensions) -> Outcome:
@@ -162,8 +183,7 @@ def _execute(record: Record, data: DataSet, folder: Path, device: torch.device, 
         )
         # Last, because its presence says that everything else is whole.
         result.write(folder)
-        for checkpoint in folder.glob(f"*{progress.path.suffix}"):
-            checkpoint.unlink()
+        _remove_checkpoints(folder)
         tracker.log_result(result, figures)
         succeeded = True
     finally:
@@ -177,7 +197,7 @@ def _write_artefacts(findings: Findings, history: list[dict[str, float]], folder
         save_model(findings.model, folder)
     if history:
         with (
-            atomic(folder / "metrics.csv") as scratch,
+            atomic(folder / CURVES) as scratch,
             scratch.open("w", newline="", encoding="utf-8") as file,
         ):
             writer = csv.DictWriter(file, dict.fromkeys(name for point in history for name in point))

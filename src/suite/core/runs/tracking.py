@@ -5,6 +5,9 @@ from pathlib import Path
 
 from suite.core.runs.record import Record
 
+# At the top of the run's folder, where an interruption keeps it and overwrite=true removes it.
+RUN_ID = "wandb_id.txt"
+
 
 class Tracker:
     """`logger=csv`: nowhere. Every run's folder holds its curves in `metrics.csv`."""

@@ -1,16 +1,13 @@
 """Running Lightning's Trainer so that a run can stop at any moment and continue to the same weights."""
 
-from lightning.pytorch.callbacks import ProgressBar as LightningsBar
-from suite.core.runs.extensions import listed
-from contextlib import contextmanager
-from collections.abc import Iterator
 import logging
 import math
 import pickle
 import signal
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +17,20 @@ from lightning.fabric.plugins import TorchCheckpointIO
 from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import Callback, Checkpoint
+from lightning.pytorch.callbacks import ProgressBar as LightningsBar
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from tqdm import tqdm
 
 from suite.core.data import derived_seed
 from suite.core.errors import Interrupted, SettingError, SuiteError
-from suite.core.files import atomic
-from suite.core.runs.identity import code_version
+from suite.core.files import atomic, require_format
 from suite.core.method import Method
-from suite.core.files import require_format
+from suite.core.runs.extensions import listed
+from suite.core.runs.identity import code_version
 from suite.core.runs.tracking import Tracker
 
 CHECKPOINT = "last.ckpt"
+STAGE_CHECKPOINTS = "fold-*.ckpt"
 CHECKPOINT_FORMAT = 1
 # An epoch's end is skipped while saving would take more than this share of the time.
 CHECKPOINT_TIME_SHARE = 0.02

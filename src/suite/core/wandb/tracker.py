@@ -1,5 +1,6 @@
 """`logger=wandb`: one W&B run a job."""
 
+import os
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,11 +10,9 @@ import wandb
 
 from suite.core.files import write_text
 from suite.core.runs.record import Record
-from suite.core.runs.tracking import Tracker
+from suite.core.runs.tracking import RUN_ID, Tracker
 from suite.core.wandb.connection import finish_run, start_run
 
-# At the top of the run's folder, where an interruption keeps it and overwrite=true removes it.
-RUN_ID = "wandb_id.txt"
 LONGEST_TAG = 64
 
 
@@ -33,6 +32,7 @@ class WandbTracker(Tracker):
             write_text(folder / RUN_ID, f"{record.run}-{secrets.token_hex(3)}")
         settings, config = record.settings, record.config
         tags = [*(settings[key] for key in ("family", "data.name", "method.name", "budget")), *self.tags]
+        tags += os.environ.get("WANDB_TAGS", "").split(",")
         self.run = start_run(
             folder,
             id=(folder / RUN_ID).read_text(encoding="utf-8").strip(),

@@ -8,8 +8,8 @@ import wandb_workspaces.workspaces as workspaces
 
 from suite.conf.keys import RESULT_KEYS
 from suite.core.errors import SuiteError
-from suite.core.wandb.panels import Dashboard, Panel
 from suite.core.wandb.connection import logged_in
+from suite.core.wandb.panels import Dashboard, Panel
 
 
 def build_workspace(family: str, dashboard: Dashboard, entity: str, project: str) -> workspaces.Workspace:

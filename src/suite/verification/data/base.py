@@ -12,7 +12,8 @@ from pydantic import Field, NonNegativeInt, StrictInt
 from suite.core.build import OpenShare
 from suite.core.data import DataSet, Epochs
 from suite.core.errors import SuiteError
-from suite.core.io.prepared import Arrays, RawData, default_cache, prepare, read_fingerprint, read_prepared
+from suite.core.io.cache import default_cache
+from suite.core.io.prepared import Arrays, RawData, prepare, read_fingerprint, read_prepared
 from suite.verification.data.batches import epoch_batches, scored_batches, steps_per_epoch
 from suite.verification.data.pairs import Split, Traits
 from suite.verification.data.protocol import FOLDS, PairPlan, Protocol, build_split, plan_from_identities
@@ -70,7 +71,8 @@ class PairData(DataSet):
 
     @cached_property
     def prepared_file(self) -> Path:
-        return prepare(self.cache, type(self).__name__.lower(), self.preparation(), self.locate, self.obtain)
+        obtain = None if type(self).obtain is PairData.obtain else self.obtain
+        return prepare(self.cache, type(self).__name__.lower(), self.preparation(), self.locate, obtain)
 
     @cached_property
     def split(self) -> Split:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock
 from torch import Tensor
 
 from suite.core.errors import SuiteError
 from suite.core.files import digest
+from suite.core.io.cache import ensure
 from suite.core.method import Train
 from suite.core.saved_model import MODEL, Portable, load_model, save_model
 from suite.verification.data.pairs import as_pixels
@@ -99,11 +99,16 @@ def learn(images: Tensor, rows: Tensor, mirror: bool, whiten: bool, train: Train
 def kept(cache: Path, key: list[Any], make: Callable[[], LabelFree]) -> tuple[LabelFree, bool]:
     """The work for `key`, and whether another run had done it."""
     folder = cache / f"fusion-{digest(key)}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(cache / f".{folder.name}.lock"):
-        if not (folder / MODEL).exists():
-            save_model(work := make(), folder)
-            return work, False
+    made: list[LabelFree] = []
+
+    def make_and_save() -> None:
+        made.append(make())
+        save_model(made[0], folder)
+
+    if not ensure(folder, (folder / MODEL).exists, make_and_save):
+        return make(), False
+    if made:
+        return made[0], False
     try:
         found = load_model(folder)
     except SuiteError as error:

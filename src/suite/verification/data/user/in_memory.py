@@ -53,7 +53,8 @@ def _parts(item: Any) -> tuple[Any, Any]:
     if isinstance(item, Mapping):
         image, label = (next((item[key] for key in keys if key in item), None) for keys in (IMAGE_KEYS, LABEL_KEYS))
         return image, label
-    return (*item, None)[:2] if isinstance(item, tuple) else (item, None)
+    image, label, *_ = (*item, None) if isinstance(item, tuple) else (item, None)
+    return image, label
 
 
 def _folder(label: Any) -> str:

@@ -1,0 +1,1 @@
+"""One run: its name, its training, and the record that it leaves."""
