@@ -12,6 +12,7 @@ from suite.core.report.output import FIGURES, refuse_other_files, write_report
 from suite.core.report.overview import overview
 from suite.core.report.results import load_copies
 from suite.core.tuning.section import trials_section
+from suite.core.wandb import default_project
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -19,7 +20,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a folder of runs, or a results.csv")
     parser.add_argument("-o", "--out", type=Path, required=True, metavar="OUT_DIR", help="the report's folder")
     parser.add_argument("--wandb", action="store_true", help="also log the tables and figures to W&B")
-    parser.add_argument("--project", default="weak-label-suite", help="the W&B project (default: %(default)s)")
+    parser.add_argument("--project", default=default_project(), help="the W&B project (default: %(default)s)")
     parser.add_argument("--entity", help="the W&B user or team (default: your own)")
     # Not every terminal has ± or the letters of a user's names.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
