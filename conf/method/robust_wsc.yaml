@@ -6,8 +6,10 @@ method:
   _target_: suite.weak.methods.robust_wsc.RobustWsc
   # Fail, with the reason, where the score would sculpt a false peak. false only warns.
   guard: true
-  # The steps of an epoch, and the least events of a step.
-  steps: 40
+  # false: the networks alone.
+  trees: true
+  # The networks' steps of an epoch, and the least events of a step.
+  steps: 20
   batch_size: 1024
   learning_rate: 2.0e-2
   weight_decay: 0.3
@@ -16,7 +18,7 @@ method:
   # Gaussian noise on every input, and on a decorrelated one for each unit of its dependence on z.
   input_noise: 0.05
   z_noise: 0.75
-  # Let the background's spectrum tilt with the features, at this cost for the squared tilt.
+  # Let each class's spectrum tilt with the features, at this cost for the squared tilt.
   tilt: true
   tilt_penalty: 0.002
   # The weight of self-training, and the temperature that sharpens its labels.
@@ -26,3 +28,5 @@ method:
 encoder:
   hidden: [32, 32]
   decorrelate: true
+  # Replace a feature with long tails by the Gaussian score of its rank.
+  ranks: true

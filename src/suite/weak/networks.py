@@ -9,11 +9,13 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
+from torch.nn import functional
 
 from suite.core.errors import SuiteError
 from suite.core.io.tables import require_columns
 from suite.core.saved_model import Portable
 from suite.weak.io.base import Chunk
+from suite.weak.trees.forest import Blend
 
 # Hidden activations of one pass. On a CPU, more than about this many fall out of the core's cache.
 CPU_ACTIVATIONS, GPU_ACTIVATIONS = 400_000, 100_000_000
@@ -65,13 +67,20 @@ class Classifier(Portable):
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, feature_names: list[str], hidden: list[int], replicas: int) -> None:
+    def __init__(self, feature_names: list[str], hidden: list[int], replicas: int, blend: Blend | None = None) -> None:
         super().__init__(feature_names=feature_names, hidden=hidden, replicas=replicas)
         self.feature_names = feature_names
         self.replicas = replicas
         self.network = ReplicaNetwork(replicas, len(feature_names), hidden, 1)
         self.register_buffer("centre", torch.zeros(len(feature_names)))
         self.register_buffer("scale", torch.ones(len(feature_names)))
+        self.set_blend(blend)
+
+    def set_blend(self, blend: Blend | None) -> None:
+        """Add trees, which all replicas share."""
+        self.blend = None if blend is None else blend.to(self.centre.device)
+        self.arguments.pop("blend", None)
+        self.arguments |= {} if blend is None else {"blend": blend}
 
     def fit_scaling(self, features: Tensor) -> None:
         spread, centre = torch.std_mean(features, dim=0, correction=0)
@@ -80,11 +89,13 @@ class Classifier(Portable):
 
     def logits(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events]. Rank by these: in float32 the sigmoid merges confident scores."""
-        return self.network(self._scaled(features))[:, 0]
+        inputs = self._inputs(features)
+        logits = self.network(self._scaled(inputs))[:, 0]
+        return logits if self.blend is None else self.blend(logits, inputs.T)
 
     def hidden(self, features: Tensor) -> Tensor:
         """[replicas, width, events]: the last hidden layer."""
-        return self.network.hidden(self._scaled(features))
+        return self.network.hidden(self._scaled(self._inputs(features)))
 
     def scores(self, features: Tensor | ArrayLike) -> Tensor:
         """[replicas, events], in 0..1."""
@@ -94,8 +105,17 @@ class Classifier(Portable):
         """Each event's score, as the mean over the replicas."""
         return self.scores(features).mean(dim=0)
 
-    def _scaled(self, features: Tensor | ArrayLike) -> Tensor:
-        return ((event_matrix(features, self.feature_names).to(self.centre) - self.centre) / self.scale).T[None]
+    def _inputs(self, features: Tensor | ArrayLike) -> Tensor:
+        return event_matrix(features, self.feature_names).to(self.centre)
+
+    def _scaled(self, inputs: Tensor) -> Tensor:
+        return ((inputs - self.centre) / self.scale).T[None]
+
+
+def pooled_logits(logits: Tensor) -> Tensor:
+    """From [replicas, events] to [1, events]: the logit of the mean score, which is what a model delivers."""
+    signal, background = (functional.logsigmoid(side).logsumexp(dim=0, keepdim=True) for side in (logits, -logits))
+    return signal - background
 
 
 def event_matrix(events: Any, columns: list[str]) -> Tensor:

@@ -21,7 +21,7 @@ from suite.weak.methods.assembly import assemble
 from suite.weak.methods.base import ReplicaMethod
 from suite.weak.scorer import Scorer
 
-ENCODER_OPTIONS = {"hidden": list[PositiveInt], "decorrelate": StrictBool}
+ENCODER_OPTIONS = {"hidden": list[PositiveInt], "decorrelate": StrictBool, "ranks": StrictBool}
 # The learning curves take no more held-out events than this.
 MONITORED_EVENTS = 20_000
 
@@ -79,7 +79,7 @@ def _train(job: Job, data: EventData, method: ReplicaMethod) -> Trained:
 
 
 def _encoder_options(config: dict[str, Any]) -> dict[str, Any]:
-    encoder = {"decorrelate": False} | checked("encoder", config.get("encoder"), dict[str, Any])
+    encoder = {"decorrelate": False, "ranks": False} | checked("encoder", config.get("encoder"), dict[str, Any])
     if unknown := sorted(encoder.keys() - ENCODER_OPTIONS.keys()):
         raise SettingError(f"The classifier has no option encoder.{unknown[0]}.{suggest(unknown[0], ENCODER_OPTIONS)}")
     return {name: checked(f"encoder.{name}", encoder.get(name), kind) for name, kind in ENCODER_OPTIONS.items()}

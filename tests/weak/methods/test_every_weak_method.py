@@ -27,6 +27,10 @@ def test_a_replica_gets_the_updates_of_that_network_trained_alone(new_method, fi
     together, alone = new_method(method, events, replicas=4), new_method(method, events, replicas=1)
     for ours, theirs in zip(alone.parameters(), together.parameters(), strict=True):
         ours.data.copy_(theirs[2:3])
+    if method == "robust_wsc":
+        # Trees are shared, and the fold that a replica leaves out goes by its number.
+        alone.trees = together.trees = False
+        alone.own_folds.copy_(together.own_folds[2:3])
     start = alone.classifier.logits(events.features)
     fitted(together, events, batch_events), fitted(alone, events, batch_events)
     for ours, theirs in zip(alone.parameters(), together.parameters(), strict=True):

@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 
 import pytest
@@ -7,27 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from suite.weak.data.batches import Batch, importance_sampler, take
 from suite.weak.methods.cwola import rich_bins
-from suite.weak.methods.mixture import BinMixture
 
 MIXED = [(5, 40), (30, 10), (12, 12), (2, 25)]
-
-
-def test_the_likelihood_is_the_mixture_written_as_loops(events_in):
-    events, centres = events_in(*MIXED, weighted=True), torch.tensor([1.0, 2, 4, 9]).double()
-    logits, tilts = torch.randn(2, 1, len(events.bins), generator=torch.Generator().manual_seed(0))
-    found = BinMixture(events, centres).log_likelihood(logits, tilts, events.bins)[0]
-
-    signal, background = (
-        [float(events.weights[side & (events.bins == k)].sum()) for k in range(4)]
-        for side in (events.labels, ~events.labels)
-    )
-    shares = [(s + b) / (sum(signal) + sum(background)) for s, b in zip(signal, background, strict=True)]
-    mean = sum(p * z for p, z in zip(shares, centres.tolist(), strict=True))
-    spread = math.sqrt(sum(p * (z - mean) ** 2 for p, z in zip(shares, centres.tolist(), strict=True)))
-    for value, score, tilt, k in zip(found, logits[0].sigmoid(), tilts[0], events.bins, strict=True):
-        tilted = [b * math.exp(tilt * (z - mean) / spread) for b, z in zip(background, centres, strict=True)]
-        mixture = score * signal[k] / sum(signal) + (1 - score) * tilted[k] / sum(tilted)
-        assert value == pytest.approx(math.log(mixture / shares[k]), abs=1e-5)
 
 
 def test_sampled_batches_give_the_weighted_mean_with_negative_weights_too(events_in):

@@ -31,10 +31,13 @@ def fit_decorrelation(preparation: Preparation, events: BinnedEvents, z: Tensor,
     # No slice may reach across the peak.
     stretches = (~poor).cumsum(dim=0)[events.bins[rows]].numpy()
     places = ((z[rows] - preparation.z_axis[0]) / preparation.z_axis[1]).double().numpy()
+    features = events.features[rows].T
+    if preparation.ranks is not None:
+        features[preparation.ranked] = preparation.ranks(features[preparation.ranked])
     for position, feature in enumerate(preparation.decorrelated):
         if feature in left_out:
             continue
-        column = events.features[rows, feature]
+        column = features[feature]
         known = ~column.isnan().numpy()
         values, weights = column.double().numpy()[known], events.weights[rows].double().numpy()[known]
         below, centre, above = np.quantile(values, [0.16, 0.5, 0.84])

@@ -18,14 +18,17 @@ def assemble(
     survey: Survey,
     replicas: int,
     hidden: Sequence[int],
-    decorrelate: bool,
+    decorrelate: bool = False,
+    ranks: bool = False,
 ) -> Module:
     """`construct` is offered all that a method's constructor may name. None of it comes from the held-out side."""
     split = data.split
-    preparation = survey.preparation(decorrelate, split.missing, split.edges[[0, -1]])
+    preparation = survey.preparation(decorrelate, split.missing, split.edges[[0, -1]], ranks, split.categories)
     events = data.training_inputs(preparation)
-    input_names = split.feature_names + [f"{split.feature_names[number]} is missing" for number in preparation.marked]
-    classifier = Classifier(input_names, list(hidden), replicas)
+    names = split.feature_names
+    flags = [f"{names[number]} is missing" for number in preparation.marked]
+    flags += [f"{names[number]} is {split.categories[number][code]}" for number, code in preparation.levels]
+    classifier = Classifier(names + flags, list(hidden), replicas)
     classifier.fit_scaling(events.features)
     method = construct(
         classifier=classifier,

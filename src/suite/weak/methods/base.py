@@ -1,7 +1,7 @@
 """What the methods share. A method adds its options, the batches of an epoch, and its `loss`."""
 
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import torch
 from pydantic import PositiveFloat
@@ -23,6 +23,8 @@ class ReplicaMethod(EventModule):
 
     # Whether the run fails, and does not only warn, where the score would sculpt a false peak.
     guard = False
+    # For `for_data`. In a run, the method's config gives them.
+    encoder_defaults: ClassVar[dict[str, bool]] = {}
 
     def __init__(self, classifier: Classifier, learning_rate: PositiveFloat = 1e-2) -> None:
         super().__init__(classifier)
@@ -34,17 +36,17 @@ class ReplicaMethod(EventModule):
         data: EventData,
         replicas: int = 1,
         hidden: Sequence[int] = (32, 32),
-        decorrelate: bool = False,
         **options: Any,
     ) -> Self:
-        """The method with new networks for those events. `options` are its own."""
+        """The method with new networks for those events. `options` are its own, or `decorrelate` and `ranks`."""
+        encoder = {name: options.pop(name, cls.encoder_defaults.get(name, False)) for name in ("decorrelate", "ranks")}
 
         def construct(**offered: Any) -> Any:
             return cls(
                 **{name: value for name, value in offered.items() if name in annotations_of(cast(type, cls))}, **options
             )
 
-        return assemble(construct, data, Survey(*data.trained()), replicas, hidden, decorrelate)
+        return assemble(construct, data, Survey(*data.trained()), replicas, hidden, **encoder)
 
     def epochs(self, events: Any, batch_events: BatchEvents) -> Epochs:
         """`events` are `BinnedEvents`, or `LabeledEvents` with `uses_labels`."""

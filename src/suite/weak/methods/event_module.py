@@ -10,13 +10,15 @@ from suite.core.saved_model import blueprint_of, rebuild
 from suite.weak.data.events import BinnedEvents, LabeledEvents, histogram
 from suite.weak.losses import safe_log
 from suite.weak.metrics import Roc, accuracy, quartiles
-from suite.weak.networks import Classifier
+from suite.weak.networks import Classifier, pooled_logits
 from suite.weak.scorer import Scorer
 
 
 class EventModule(Method):
     # Only a method that says so is handed events with labels.
     uses_labels: ClassVar[bool] = False
+    # Whether the replicas are parts of one model, whose mean score is judged, or repeats of an experiment.
+    pooled: ClassVar[bool] = False
     # From a table's columns to scores. It shares the classifier, and so is kept out of the module's own state.
     scorer: Scorer
 
@@ -48,7 +50,8 @@ class EventModule(Method):
     def described(cls, argument: Any) -> dict[str, Any]:
         """Of the events, only their bins' shares and fractions."""
         if isinstance(argument, BinnedEvents):
-            return {"bins": (argument.features.shape[1], argument.bin_shares().cpu(), argument.fractions.cpu())}
+            bins = argument.features.shape[1], argument.bin_shares().cpu(), argument.fractions.cpu()
+            return {"bins": bins, "ordered": argument.ordered}
         return super().described(argument)
 
     @classmethod
@@ -56,7 +59,8 @@ class EventModule(Method):
         if "bins" not in description:
             return super().restored(name, description)
         inputs, shares, fractions = description["bins"]
-        return BinnedEvents(torch.zeros(len(shares), inputs), shares, torch.arange(len(shares)), fractions)
+        stand_ins = torch.zeros(len(shares), inputs), shares, torch.arange(len(shares))
+        return BinnedEvents(*stand_ins, fractions, ordered=description["ordered"])
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
@@ -69,11 +73,13 @@ class EventModule(Method):
                 scorer = rebuild(blueprint)
             assert isinstance(scorer, Scorer)
             scorer.load_state_dict(tensors)
+            self.classifier.set_blend(scorer.classifier.blend)
             self.score_with(scorer)
 
     def _log_figures(self, side: str, events: BinnedEvents) -> None:
         """Medians over the replicas. The loss needs no truth: it is Eq. 2, with each bin weighed by its size."""
         logits = self.classifier.logits(events.features)
+        logits = pooled_logits(logits) if self.pooled else logits
         figures = {"loss": torch.stack([_fraction_loss(replica, events) for replica in logits])}
         if isinstance(events, LabeledEvents) and events.labels.any() and not events.labels.all():
             figures["auc"] = torch.stack([Roc.of(replica, events.labels, events.weights).auc() for replica in logits])

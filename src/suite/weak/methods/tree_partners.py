@@ -1,0 +1,99 @@
+"""The trees that `robust_wsc` grows beside its networks, and the weights that join the two."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.special import logit
+from torch import Tensor
+
+from suite.weak.data.events import MANY_GROUPS, BinnedEvents
+from suite.weak.methods.mixture import BinMixture
+from suite.weak.trees.blending import best_sum
+from suite.weak.trees.boosting import Growth, boost
+from suite.weak.trees.forest import Blend, Forest
+from suite.weak.trees.likelihoods import CountLikelihood, Likelihood, MixtureLikelihood
+
+# Replica r never sees fold r, nor does the series of trees r modulo SERIES.
+FOLDS, SERIES = 10, 5
+# Repeated events are neighbours, and should share a fold.
+BLOCK = 4
+# The trees take no more events than this, nor more values.
+MOST_EVENTS, MOST_VALUES = 1_000_000, 30_000_000
+# A group's count says little, so its trees are smaller and more cautious.
+ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.25, input_share=0.3, prior=2, overrun=1.5)
+# Trees cannot tell a drift along z from signal, so they must explain this share of what the networks do.
+LEAST_SHARE = 0.9
+# In nats. Networks that add less than this have their weight by chance.
+LEAST_GAIN = 2
+
+
+def has_many_groups(events: BinnedEvents) -> bool:
+    return not events.ordered and len(events.fractions) >= MANY_GROUPS
+
+
+def folds_of(events: BinnedEvents, rows: Tensor) -> Tensor:
+    return (events.bins[rows] if has_many_groups(events) else rows // BLOCK) % FOLDS
+
+
+class TreePartners:
+    def __init__(self, events: BinnedEvents, mixture: BinMixture, noise: Tensor, seed: int) -> None:
+        """`noise` is [inputs], in the inputs' own units."""
+        rows = _sample(events)
+        self.events = events.subset(rows)
+        self.folds = folds_of(events, rows).cpu().numpy()
+        inputs, weights, bins = (
+            part.cpu().numpy() for part in (self.events.features.T, self.events.weights, self.events.bins)
+        )
+        pools, fractions, shares = (part.cpu().numpy() for part in (mixture.pool_of, mixture.fractions, mixture.shares))
+        self.by_event = MixtureLikelihood.of(pools[bins], weights, fractions.astype(float), shares.astype(float))
+        self.by_group: CountLikelihood | None = None
+        shaken = noise.cpu().numpy()
+        self.boosted = [boost(inputs, shaken, self.by_event, self.folds % SERIES, SERIES, ON_BINS, seed)]
+        if has_many_groups(events):
+            errors = 0 * events.fractions if events.fraction_errors is None else events.fraction_errors
+            self.by_group = CountLikelihood(bins, weights, events.fractions.cpu().numpy(), errors.cpu().numpy())
+            folds = np.arange(len(errors)) % SERIES
+            self.boosted.append(boost(inputs, shaken, self.by_group, folds, SERIES, ON_COUNTS, seed))
+
+    def usefulness(self, replicas: int) -> Tensor:
+        """[replicas, inputs]: an input's gain in the trees that lack the replica's fold, over the average input's."""
+        gains = self.boosted[-1].gains + 1e-30
+        return torch.from_numpy(gains / gains.mean(axis=1, keepdims=True)).float()[torch.arange(replicas) % SERIES]
+
+    def blend(self, rows: np.ndarray, logits: np.ndarray, ratios: np.ndarray) -> Blend:
+        """At `rows` of `events`, from networks that never saw them: the logits, and the tilted ratios [2, rows]."""
+        likelihood: Likelihood
+        if self.by_group is None:
+            likelihood = replace(
+                self.by_event, weights=self.by_event.weights[rows], signal=ratios[0], background=ratios[1]
+            )
+        else:
+            likelihood = self.by_group.of_events(rows)
+        start = logit(likelihood.signal_share)
+        scores = np.stack([logits, *(start + one.held_out[rows] for one in self.boosted)]).astype(float)
+        (alone, offset, networks_gain), trees = best_sum(scores[:1], likelihood), best_sum(scores[1:], likelihood)
+        weights, both_offset, both_gain = best_sum(scores, likelihood)
+        if both_gain - trees[2] < LEAST_GAIN:
+            # Where nothing is shown to help, the trees are still the best guess at a faint signal.
+            weights, offset = (np.r_[0, trees[0]], trees[1]) if trees[2] > LEAST_GAIN else (np.eye(len(scores))[-1], 0)
+        elif self.by_group is None and trees[2] < LEAST_SHARE * networks_gain:
+            weights = np.r_[alone, 0]
+        else:
+            offset = both_offset
+        kept = [
+            replace(tree, values=tree.values * weight)
+            for one, weight in zip(self.boosted, weights[1:], strict=True)
+            for tree in one.trees
+            if weight > 0
+        ]
+        return Blend(Forest.of(kept), float(weights[0]), float(offset + start * weights[1:].sum()))
+
+
+def _sample(events: BinnedEvents) -> Tensor:
+    """Small groups are taken whole, since their fractions hold for no part of them."""
+    count, inputs = events.features.shape
+    stride = -(-count // min(MOST_EVENTS, MOST_VALUES // inputs))
+    rows = torch.arange(count, device=events.bins.device)
+    whole = not events.ordered and len(events.fractions) >= 1000 * stride
+    return rows[(events.bins if whole else rows // BLOCK) // FOLDS % stride == 0]

@@ -1,0 +1,1 @@
+"""Boosted trees: LightGBM grows them, and PyTorch alone scores with them."""
