@@ -137,6 +137,6 @@ def _trees(add: Graph, forest: Forest, inputs: str) -> str:
         f"nodes_{n}" for n in ("treeids", "nodeids", "modes", "featureids", "values", "truenodeids", "falsenodeids")
     ]
     names += [f"target_{name}" for name in ("treeids", "nodeids", "ids", "weights")]
-    attributes = dict(zip(names, [*zip(*nodes, strict=True), *zip(*leaves, strict=True)], strict=True))
+    attributes: dict[str, Any] = dict(zip(names, [*zip(*nodes, strict=True), *zip(*leaves, strict=True)], strict=True))
     sums = add("TreeEnsembleRegressor", add("Transpose", inputs), domain=TREES_DOMAIN, n_targets=1, **attributes)
     return add("Transpose", sums)

@@ -62,6 +62,6 @@ def test_the_forest_learns_the_class_and_its_held_out_logits_have_memorised_noth
 
 def test_the_best_sum_calibrates_the_true_logit_and_leaves_noise_out():
     inputs, labels, likelihood = two_samples(40_000, 2)
-    weights, offset, gain = best_sum(inputs[:2].astype(float), likelihood)
-    assert weights == pytest.approx([2, 0], abs=0.15) and gain > 1000
-    assert expit(weights @ inputs[:2] + offset).mean() == pytest.approx(labels.mean(), abs=0.01)
+    constant, best = (best_sum(inputs[:parts].astype(float), likelihood) for parts in (0, 2))
+    assert best.weights == pytest.approx([2, 0], abs=0.15) and best.log_likelihood > constant.log_likelihood + 1000
+    assert expit(best.weights @ inputs[:2] + best.offset).mean() == pytest.approx(labels.mean(), abs=0.01)

@@ -72,15 +72,21 @@ class TreePartners:
             likelihood = self.by_group.of_events(rows)
         start = logit(likelihood.signal_share)
         scores = np.stack([logits, *(start + one.held_out[rows] for one in self.boosted)]).astype(float)
-        (alone, offset, networks_gain), trees = best_sum(scores[:1], likelihood), best_sum(scores[1:], likelihood)
-        weights, both_offset, both_gain = best_sum(scores, likelihood)
-        if both_gain - trees[2] < LEAST_GAIN:
-            # Where nothing is shown to help, the trees are still the best guess at a faint signal.
-            weights, offset = (np.r_[0, trees[0]], trees[1]) if trees[2] > LEAST_GAIN else (np.eye(len(scores))[-1], 0)
-        elif self.by_group is None and trees[2] < LEAST_SHARE * networks_gain:
-            weights = np.r_[alone, 0]
+        constant, networks, trees, both = (
+            best_sum(parts, likelihood) for parts in (scores[:0], scores[:1], scores[1:], scores)
+        )
+        networks_gain, trees_gain = (part.log_likelihood - constant.log_likelihood for part in (networks, trees))
+        if both.log_likelihood - trees.log_likelihood >= LEAST_GAIN:
+            alone = self.by_group is None and trees_gain < LEAST_SHARE * networks_gain
+            weights, offset = (np.r_[networks.weights, 0], networks.offset) if alone else (both.weights, both.offset)
+        elif networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN:
+            # The events cannot tell the two apart, and their mean is steadier than either.
+            weights, offset = np.r_[networks.weights, trees.weights] / 2, (networks.offset + trees.offset) / 2
+        elif trees_gain >= LEAST_GAIN:
+            weights, offset = np.r_[0, trees.weights], trees.offset
         else:
-            offset = both_offset
+            # Nothing is shown to help, and the trees are still the best guess at a faint signal.
+            weights, offset = np.eye(len(scores))[-1], 0
         kept = [
             replace(tree, values=tree.values * weight)
             for one, weight in zip(self.boosted, weights[1:], strict=True)

@@ -73,7 +73,7 @@ class Series:
         self.seen = seen
         self.growth = growth
         self.rng = np.random.default_rng(seed)
-        options = {
+        options: dict[str, Any] = {
             "num_leaves": growth.leaves,
             "feature_fraction_bynode": growth.input_share,
             "lambda_l2": growth.prior,
@@ -129,6 +129,9 @@ def boost(
         if noise.any()
         else [Grid(inputs)] * count
     )
+    # LightGBM refuses inputs that are all constant.
+    if not all(np.ptp(grid.cells, axis=1).any() for grid in grids):
+        return Boosted([], np.zeros(inputs.shape[1], np.float32), np.zeros((count, len(inputs))))
     series = [Series(grid, likelihood, folds != n, growth, int(rng.integers(2**31))) for n, grid in enumerate(grids)]
     fold_of_event = folds if likelihood.groups is None else folds[likelihood.groups]
     places = fold_of_event * len(fold_of_event) + np.arange(len(fold_of_event))
