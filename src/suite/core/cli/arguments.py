@@ -17,10 +17,12 @@ OWN_KEYS = "|".join([*RESULT_KEYS, *REPORTED_KEYS, "paths", "logger", "hydra", "
 INTERPOLATION = rf"\$\{{(?:[\w.]+:(?![-=?+])|(?:{OWN_KEYS})[.}}])"
 
 
-def for_hydra(arguments: list[str]) -> list[str]:
+def for_hydra(arguments: list[str], may_sweep: bool = True) -> list[str]:
     if deleted := [word for word in arguments if word.startswith("~") and word[1:2].isalpha()]:
         raise SuiteError(f"{deleted[0]}: a setting cannot be deleted. Give it another value, or null.")
-    is_sweep = any(argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments)
+    is_sweep = may_sweep and any(
+        argument in ("-m", "--multirun") or argument.startswith("study=") for argument in arguments
+    )
     arguments = [_quoted_text(argument, is_sweep) for argument in arguments]
     return [_left_to_the_jobs(argument) for argument in arguments] if is_sweep else arguments
 

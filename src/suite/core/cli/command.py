@@ -74,7 +74,8 @@ def _single_run(config: DictConfig, hydra_config: DictConfig) -> None:
 def _sweep_job(config: DictConfig, hydra_config: DictConfig) -> None:
     sweep_dir, number = Path(hydra_config.sweep.dir), hydra_config.job.num
     try:
-        plain = plain_config(config, hydra_config) | {"axes": read_axes(sweep_dir)}
+        plain = plain_config(config, hydra_config)
+        plain["axes"] = read_axes(sweep_dir)
         # Only a job in the sweep's own process has the terminal to itself.
         plain["trainer"]["enable_progress_bar"] &= SweepMonitor.active is not None
         from suite.core.runs.runner import run

@@ -29,7 +29,7 @@ def compose_config(*overrides: str) -> dict[str, Any]:
         raise SuiteError("Give each setting as a string of its own, as in 'experiment=images', 'budget=quick'.")
     try:
         with packaged_configs():
-            config = compose("config", for_hydra(list(overrides)), return_hydra_config=True)
+            config = compose("config", for_hydra(list(overrides), may_sweep=False), return_hydra_config=True)
     except (HydraException, OmegaConfBaseException) as error:
         raise SuiteError(explain_config_error(error, overrides)) from error
     with open_dict(config):
