@@ -84,6 +84,24 @@ def test_a_packed_file_that_is_not_one_whole_table_is_refused(pairs, content, me
         pairs(content)
 
 
+def test_a_second_sheet_with_other_rows_is_not_passed_over(pairs):
+    def workbook(*sheets):
+        with pd.ExcelWriter(book := io.BytesIO()) as writer:
+            for number, rows in enumerate(sheets):
+                pd.DataFrame(rows, columns=["first", "second"]).to_excel(writer, sheet_name=f"part{number}")
+        return book.getvalue()
+
+    assert pairs(workbook(CELLS, CELLS)) == CELLS
+    with pytest.raises(SuiteError, match="in each of the sheets part0, part1"):
+        pairs(workbook(CELLS, CELLS[:1]))
+
+
+def test_stray_quotes_swallow_no_rows(pairs):
+    assert pairs('first,second,note\na.png,b.png,"one, two\nthree, four"\nc.png,d.png,\n') == CELLS
+    with pytest.raises(SuiteError, match="row 3: a cell starts with a quote"):
+        pairs('first,second,note\na,b,blurred\nc,d,"\ne,f,dark\ng,h,"\n')
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_first_accent_may_come_late(pairs, pack):
     text = "first,second\n" + f"{'a' * 500},b\n" * 2200 + "José,€ Ñandú\n"
@@ -95,7 +113,7 @@ def test_the_first_accent_may_come_late(pairs, pack):
     [
         '"first" "second"\n"1" "a.png" "b.png"\n"2" "c.png" "d.png"\n',
         '"first"\t"second"\n"x"\t"a.png"\t"b.png"\n"y"\t"c.png"\t"d.png"\n',
-        "first second\n1 a.png b.png\n7 c.png d.png\n",
+        "first second\n9 a.png b.png\n7 c.png d.png\n",
         "first,second\n0,a.png,b.png\n1,c.png,d.png\n",
     ],
 )

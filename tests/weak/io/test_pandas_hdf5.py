@@ -79,6 +79,11 @@ def test_headers_of_two_levels_and_named_indexes_can_be_asked_for(read_events, s
         assert read_events(saved(frame.set_index(index), **WAYS[way]), ["n", "x"])["n"].tolist() == frame.n.tolist()
 
 
+@pytest.mark.parametrize("way", ["fixed", "table"])
+def test_a_series_is_one_column(read_events, saved, frame, way):
+    assert read_events(saved(frame.x, **WAYS[way])).equals(frame[["x"]])
+
+
 def test_an_empty_frame_has_no_rows(read_events, saved, frame):
     assert read_events(saved(frame[:0]), ["x", "n"]).empty
 

@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +35,7 @@ class Layout:
     separator: str = ""
     encoding: str = ""
     sheet: pd.DataFrame | None = None
+    sheet_name: str = ""
     is_cell: Callable[[str], bool] = never  # see `Uncommented`
     leading_comments: int = 0  # down to the header
 
@@ -72,6 +73,8 @@ def best_layout(path: Path, required_columns: Sequence[str], is_cell: Callable[[
         raise SuiteError(f"{path} is empty. It should have the columns {', '.join(required_columns)}.")
     *_, number, index = max(candidates)
     (rows, layout), number = readings[-index], -number
+    if layout.sheet is not None and wanted:
+        _require_one_sheet([readings[-c[-1]][1] for c in candidates if c[0] == len(wanted)], layout)
     header, below = rows[number], [row for row in rows[number + 1 :] if any(row.cells)]
     body = [row for row in below if not row.is_comment]
     if below and not body and _are_numbered_with_marks(layout, number + 1):
@@ -83,6 +86,15 @@ def best_layout(path: Path, required_columns: Sequence[str], is_cell: Callable[[
     decimal = decimal_mark(cells, layout.separator) if layout.sheet is None else "."
     leading = sum(row.is_comment for row in rows[: number + 1])
     return replace(layout, columns=columns, header_row=number + 1, decimal=decimal, leading_comments=leading)
+
+
+def _require_one_sheet(fitting: list[Layout], taken: Layout) -> None:
+    names = {other.sheet_name: other.sheet for other in fitting if other.sheet is not None and len(other.sheet) > 1}
+    if len(names) > 1 and not all(sheet.equals(taken.sheet) for sheet in names.values()):
+        raise SuiteError(
+            f"{taken.path} holds such a table in each of the sheets {', '.join(names)}. Save those that count as "
+            "files of their own, or join them in one sheet."
+        )
 
 
 def _is_marked_number(cell: str) -> bool:
@@ -107,9 +119,14 @@ def _has_row_names(header: _Row, body: list[_Row], separator: str) -> bool:
         return False
     if header.line.startswith('"') and all(row.line.startswith('"') for row in body):
         return True
-    counting = all(map(str.isdecimal, names)) and all(int(a) < int(b) for a, b in pairwise(names))
+    numbered = len(names) > 1 and all(map(str.isdecimal, names))
     no_decimal_commas = separator != "," or any("." in cell for row in body for cell in row.cells)
-    return counting and len(names) > 1 and no_decimal_commas and not COUNTER_NAME.fullmatch(header.cells[0])
+    # Under `event`, the first cells may be the events' own numbers.
+    ids = [row.cells[1] for row in body]
+    claimed = COUNTER_NAME.fullmatch(header.cells[0]) and not (
+        all(map(str.isdecimal, ids)) and len(set(ids)) == len(ids)
+    )
+    return numbered and no_decimal_commas and not claimed
 
 
 def _splittings(blank: Layout) -> Iterator[tuple[list[_Row], Layout]]:
@@ -132,10 +149,10 @@ def _sheets(blank: Layout) -> Iterator[tuple[list[_Row], Layout]]:
     # Given a name, the library would go by its suffix.
     with blank.path.open("rb") as file:
         sheets = pd.read_excel(file, None, header=None, dtype=str, na_filter=False, engine="calamine")
-    for sheet in (sheet for sheet in sheets.values() if sheet.size):
+    for name, sheet in ((name, sheet) for name, sheet in sheets.items() if sheet.size):
         rows = [_Row([cell.strip() for cell in row]) for row in sheet.head(SAMPLE_ROWS).to_numpy().tolist()]
         first = sheet[0].str.strip()
         comments = [row for row in first.index[first.str.match(COMMENT_MARK)] if not blank.is_cell(first[row])]
         if len(comments) < len(sheet) - 1:
             sheet.loc[comments] = ""
-        yield rows, replace(blank, sheet=sheet)
+        yield rows, replace(blank, sheet=sheet, sheet_name=name)

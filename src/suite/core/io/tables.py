@@ -155,9 +155,26 @@ def _raw_chunks(layout: Layout, as_text: Collection[int]) -> Iterator[pd.DataFra
             chunksize=max(1, CHUNK_CELLS // len(layout.columns)),
         ) as chunks,
     ):
-        yield from chunks
+        for chunk in chunks:
+            if text.has_quotes and layout.separator != " ":
+                _refuse_swallowed_rows(chunk, layout)
+            yield chunk
     if (comments := text.comments - layout.leading_comments) > 0:
         note(f"{layout.path}: left out {comments:,} line{'s' * (comments > 1)} starting with #.")
+
+
+def _refuse_swallowed_rows(chunk: pd.DataFrame, layout: Layout) -> None:
+    """Between two stray quotes, whole rows become the lines of one cell."""
+    separators = max(position for position, name in enumerate(layout.columns) if name)
+    for _, cells in chunk.select_dtypes(exclude=["number", "bool"]).items():
+        words = cells.astype("string")
+        for row, cell in words[words.str.contains("\n", regex=False, na=False)].items():
+            # In prose, a space follows a comma.
+            if 0 < separators * cell.count("\n") == cell.count(layout.separator) - cell.count(f"{layout.separator} "):
+                raise SuiteError(
+                    f"{layout.path}, row {row + layout.header_row + 1}: a cell starts with a quote that is closed only "
+                    "in a later row. Remove it."
+                )
 
 
 def _row_widths(layout: Layout) -> Generator[tuple[int, int], None, None]:

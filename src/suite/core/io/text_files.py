@@ -95,6 +95,7 @@ class Uncommented(io.TextIOBase):
         self.separator = separator
         self.is_cell = is_cell
         self.comments = 0
+        self.has_quotes = False
         quoted_cell = rf'(?<![^\r\n{re.escape(separator)}]) *"[^"]*(?:""[^"]*)*"'
         indent = " " if separator == "\t" else r" \t"
         self.pattern = re.compile(rf"{quoted_cell}|(?<![^\r\n])[{indent}]*({COMMENT_MARK}[^\r\n]*)")
@@ -103,6 +104,7 @@ class Uncommented(io.TextIOBase):
         """The next whole lines, of whatever size."""
         block = self.file.read(BLOCK_CHARACTERS) + self.file.readline()
         quotes = block.count('"')
+        self.has_quotes |= quotes > 0
         for _ in range(MOST_LINES_IN_A_CELL):
             if quotes % 2:
                 block += (line := self.file.readline())

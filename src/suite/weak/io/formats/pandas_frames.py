@@ -64,6 +64,8 @@ def _field_decoder(frame: h5py.Group, field: str) -> Callable[[np.ndarray], pd.S
 
 
 def _fixed(frame: h5py.Group) -> Iterator[tuple[Any, Place]]:
+    if "values" in frame:
+        yield _text(frame.attrs, "name") or "values", _fixed_place(frame, frame["values"])
     for block in range(frame.attrs.get("nblocks", 0)):
         place = _fixed_place(frame, frame[f"block{block}_values"])
         for position, name in enumerate(_labels(frame, f"block{block}_items")):
@@ -106,6 +108,8 @@ def _decoder(kind: str | None, encoding: str | None, missing: str | None) -> Cal
     if kind.startswith(("datetime64", "timedelta64")):
         unit = kind.partition("[")[2].split(",")[0].rstrip("]") or "ns"
         return lambda values: pd.Series(values.astype(f"{kind.partition('[')[0]}[{unit}]"))
+    if kind.startswith("period["):
+        return lambda values: pd.Series(pd.arrays.PeriodArray(values, pd.api.types.pandas_dtype(kind)))
     if kind.startswith(("bytes", "string")):
         return partial(_words, encoding or "utf-8", missing or "nan")
     return None

@@ -14,12 +14,14 @@ from suite.core.errors import SuiteError
 from suite.core.io.tables import match_columns
 from suite.weak.io.base import NoTable, Source, row_ranges
 
+NUMBER_FIELD = re.compile(r"(float|double|bool|char|int\d+_t)>*$")
+
 
 @dataclass(frozen=True)
 class Place:
     branch: str
     leaf: str | None  # of a leaf list
-    is_number: bool  # one an event
+    is_number: bool  # by its type
 
 
 class RootSource(Source):
@@ -44,7 +46,9 @@ class RootSource(Source):
         self.columns = list(self.places)
 
     def numeric_columns(self) -> list[str]:
-        return [name for name, place in self.places.items() if place.is_number]
+        with self._open() as file:
+            tree = file[self.tree]
+            return [name for name, place in self.places.items() if place.is_number and _is_flat(tree[place.branch])]
 
     def read(self, columns: list[str], text: Collection[str]) -> Iterator[pd.DataFrame]:
         places = {name: self.places[name] for name in columns}
@@ -115,7 +119,7 @@ def _places(tree: Any, asked_for: Sequence[str]) -> dict[str, Place]:
 
 def _columns(name: str, branch: Any) -> Iterator[tuple[str, Place]]:
     if _is_field(branch):
-        yield name, Place(name, None, _is_one_number(branch))
+        yield name, Place(name, None, bool(NUMBER_FIELD.search(branch.typename)))
     elif (kind := _number_type(branch)) is not None and kind.names:
         yield from ((f"{name}.{leaf}", Place(name, leaf, kind[leaf].kind in "biuf")) for leaf in kind.names)
     else:
@@ -134,9 +138,9 @@ def _number_type(branch: Any) -> np.dtype | None:
     return branch.interpretation.to_dtype if type(branch.interpretation) in (AsDtype, AsDouble32, AsFloat16) else None
 
 
-def _is_one_number(field: Any) -> bool:
+def _is_flat(field: Any) -> bool:
     """A member of a collection has a number's type too, but its form is the collection's."""
-    if field.fields and not field.typename.startswith(("std::optional", "std::atomic")):
-        return False
+    if not _is_field(field):
+        return True
     (form,) = field.to_akform()[0].contents
-    return (form.content if form.is_option else form).is_numpy
+    return (form.content if form.is_option else form).is_numpy and form.purelist_depth == 1
