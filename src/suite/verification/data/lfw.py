@@ -1,5 +1,6 @@
 """Labeled Faces in the Wild (Huang et al. 2007), Views 1 and 2."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -74,9 +75,9 @@ class Lfw(PairData):
         if not found or not all(lists.values()):
             return None
         variant, folder = found
-        sides = self._read_lists(list(lists.values()))
+        sides = self._read_lists(list(lists.values()), lambda photo: _photo_file(folder, photo).is_file())
         photos = sorted({photo for pairs in sides.values() for pair in pairs for photo in pair})
-        paths = [folder / f"{name}/{name}_{number:04d}.jpg" for name, number in photos]
+        paths = [_photo_file(folder, photo) for photo in photos]
         files = [*(file for own in lists.values() for file in own), *paths]
         return RawData(files, lambda: self._read(photos, paths, sides), {"variant": variant})
 
@@ -97,8 +98,8 @@ class Lfw(PairData):
     def _find_lists(self) -> dict[Remote, list[Path]]:
         return {remote: find_list(self.root, side) or [] for side, remote in LISTS.items()}
 
-    def _read_lists(self, lists: list[list[Path]]) -> dict[str, list[Pair]]:
-        training, test = map(read_pairs, lists)
+    def _read_lists(self, lists: list[list[Path]], has_photo: Callable[[Photo], bool]) -> dict[str, list[Pair]]:
+        training, test = (read_pairs(files, has_photo) for files in lists)
         if shared := len(set.intersection(*({name for pair in side for name, _ in pair} for side in (training, test)))):
             raise SuiteError(f"{shared} people are in both of the lists in {self.root}, so those are not View 1.")
         return {"training_pairs": training, "test_pairs": test}
@@ -133,5 +134,10 @@ class LfwView2(Lfw):
     def _find_lists(self) -> dict[Remote, list[Path]]:
         return {FOLD_LIST: [path] if (path := find_folds(self.root)) else []}
 
-    def _read_lists(self, lists: list[list[Path]]) -> dict[str, list[Pair]]:
-        return {f"fold_{fold}": pairs for fold, pairs in enumerate(read_folds(lists[0][0]))}
+    def _read_lists(self, lists: list[list[Path]], has_photo: Callable[[Photo], bool]) -> dict[str, list[Pair]]:
+        return {f"fold_{fold}": pairs for fold, pairs in enumerate(read_folds(lists[0][0], has_photo))}
+
+
+def _photo_file(folder: Path, photo: Photo) -> Path:
+    name, number = photo
+    return folder / f"{name}/{name}_{number:04d}.jpg"
