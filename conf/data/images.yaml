@@ -14,7 +14,7 @@ data:
   # Forgeries and look-alikes: patterns such as '*_forg', whose first * is an identity's folder; a table `first,second`.
   hard_negatives: auto
   hard_pairs: null
-  # Dark ink on paper; a mirror image keeps the identity.
+  # Writing on a plain ground; a mirror image keeps the identity.
   ink: false
   mirror: false
   positive_share: null

@@ -1,8 +1,10 @@
+import io
 import struct
+import sys
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from suite.core.errors import SuiteError
 from suite.verification.io.decoding import Preprocessing, read_images
@@ -25,6 +27,41 @@ def test_ink_looks_the_same_wherever_and_on_whatever_it_is_written(change):
     assert np.abs(clean - changed).mean() < 4
 
 
+def on_grey_with_a_white_margin():
+    pixels = np.array(signature(paper=190)).clip(min=120)
+    pixels[:, 320:] = 255
+    return Image.fromarray(pixels)
+
+
+def with_grain(image):
+    return Image.fromarray((image + np.random.default_rng(0).normal(0, 4, image.size[::-1])).clip(0, 255).astype("u1"))
+
+
+def on_glass():
+    return Image.merge("LA", [Image.new("L", (400, 200), 0), ImageOps.invert(signature())])
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        signature(),
+        signature(paper=90),
+        with_grain(signature(paper=220)),
+        on_grey_with_a_white_margin(),
+        ImageOps.colorize(signature(), "navy", "wheat"),
+        signature().convert("1", dither=Image.Dither.NONE),
+        on_glass(),
+    ],
+)
+def test_light_ink_on_a_dark_ground_gives_the_pixels_of_its_negative(page):
+    if page.mode == "LA":
+        negative = Image.merge("LA", [ImageOps.invert(page.getchannel("L")), page.getchannel("A")])
+    else:
+        negative = ImageOps.invert(page)
+    clean, dark, light = read_images([signature(), page, negative], Preprocessing((20, 20), ink=True)).astype(int)
+    assert np.array_equal(dark, light) and np.abs(clean - dark).mean() < 10
+
+
 def test_a_crop_keeps_the_centre_at_the_asked_size():
     pixels = np.zeros((100, 200), dtype=np.uint8)
     pixels[20:80, 70:130] = 200
@@ -45,23 +82,30 @@ def picture():
     return Image.fromarray(colours).resize((64, 48), Image.Resampling.BILINEAR)
 
 
-def turned(path):
+def save_heic(image, path, exif=None):
+    pytest.importorskip("pillow_heif").from_pillow(image).save(path, quality=90, exif=exif and exif.tobytes())
+
+
+def turned(path, save=Image.Image.save):
     exif = Image.Exif()
     exif[0x0112] = 6
-    picture().transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
+    save(picture().transpose(Image.Transpose.ROTATE_90), path, exif=exif)
 
 
 @pytest.mark.parametrize(
     ("name", "save"),
     [
         *((name, lambda path: picture().save(path)) for name in ("a.JPG", "a.tiff", "a.bmp", "a.webp", "a.gif")),
+        *((name, lambda path: picture().save(path)) for name in ("a.avif", "a.jp2")),
+        ("a.heic", lambda path: save_heic(picture(), path)),
+        ("turned.heic", lambda path: turned(path, save_heic)),
         ("no extension", lambda path: picture().save(path, "PNG")),
         ("misnamed.png", lambda path: picture().save(path, "JPEG")),
         ("larger.png", lambda path: picture().resize((300, 200)).save(path)),
         ("palette.png", lambda path: picture().quantize().save(path)),
         ("cmyk.jpg", lambda path: picture().convert("CMYK").save(path)),
         ("cmyk.tif", lambda path: picture().convert("CMYK").save(path)),
-        *((name, turned) for name in ("turned.jpg", "turned.png", "turned.tif", "turned.webp")),
+        *((name, turned) for name in ("turned.jpg", "turned.png", "turned.tif", "turned.webp", "turned.avif")),
     ],
 )
 def test_a_picture_reads_the_same_however_it_was_saved(tmp_path, name, save):
@@ -76,6 +120,28 @@ def test_a_turned_tiff_is_upright_in_every_mode(tmp_path, mode):
     image.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.tif", tiffinfo={0x0112: 6})
     upright, saved = read_images([image, tmp_path / "turned.tif"], Preprocessing((12, 16)))
     assert np.array_equal(upright, saved)
+
+
+def test_heic_without_its_decoder_is_refused_with_the_remedy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(SuiteError, match=r"image 1: HEIC needs .* pip install pillow-heif"):
+        read_images([b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"], Preprocessing((8, 8)))
+
+
+def test_bytes_and_open_files_read_like_their_path_however_often(tmp_path):
+    turned(path := tmp_path / "a.jpg")
+    content = path.read_bytes()
+    with path.open("rb") as file, path.open() as text:
+        file.read(5)
+        forms = [path, content, bytearray(content), memoryview(content), io.BytesIO(content), *[file] * 20]
+        first, *others = read_images(forms, Preprocessing((12, 16)))
+        assert all(np.array_equal(first, other) for other in others) and file.tell() == 5
+        with pytest.raises(SuiteError, match='open it with "rb"'):
+            read_images([text], Preprocessing((12, 16)))
+
+
+def test_a_dark_pgm_of_sixteen_bits_stays_dark():
+    assert read_images([b"P5 2 1 65535 \0\0\0\xff"], Preprocessing((1, 2))).ravel().tolist() == [0, 1]
 
 
 def test_odd_metadata_does_not_make_a_picture_unreadable(tmp_path):

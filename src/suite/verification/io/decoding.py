@@ -7,24 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from suite.core.errors import SuiteError
+from suite.verification.io.ink import has_light_ink, ink_only
+from suite.verification.io.opening import AnyImage, opened
+from suite.verification.io.samples import eight_bits, require_few_pixels, too_large
+from suite.verification.io.tiff import declared_levels
 
-# Pillow knows more, but hands some of them to other programs.
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP", "GIF")
-MOST_PIXELS = 64_000_000
-# Specks of dust wreck a plain bounding box, so this share of the ink may lie beyond each edge.
-STRAY_INK = 0.005
-# Each may hold an image of `MOST_PIXELS`.
+# Each may hold an image of the largest size.
 MOST_THREADS = 8
 FILES_AHEAD = 256
 
-# A path, a PIL image, or an array of [height, width] or [height, width, channels].
-AnyImage = str | os.PathLike | Image.Image | np.ndarray
 Result = TypeVar("Result")
 
 
@@ -32,33 +29,43 @@ Result = TypeVar("Result")
 class Preprocessing:
     size: tuple[int, int]  # height, width
     crop: tuple[float, float] = (1.0, 1.0)  # the central share of the height and width that is kept
-    ink: bool = False  # dark ink on paper: crop to the ink, and show it bright on black
+    ink: bool = False  # ink on paper: crop to the ink, and show it bright on black
     colour: bool = False
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """uint8, [channels, height, width]."""
-        image = self.content(image)
+        return self.pixels(self.page(image))
+
+    def page(self, image: Image.Image) -> Image.Image:
+        """Whole and at its own resolution: upright, with 8 bits and any ink dark, on white where it was transparent."""
+        require_few_pixels(*image.size)
+        page = _upright(image)
+        if page.mode.startswith(("I", "F")):
+            page = _with_eight_bits(page, image)
+        if page.mode == "LAB":
+            page = page.convert("RGB")
+        if page.has_transparency_data:
+            page = page.convert("RGBA")
+            if self.ink and has_light_ink(page.convert("LA")):
+                page = Image.merge("RGBA", [*map(ImageOps.invert, page.split()[:3]), page.getchannel("A")])
+            page = Image.alpha_composite(Image.new("RGBA", page.size, "white"), page)
+        elif self.ink and has_light_ink(page := page.convert("L")):
+            page = ImageOps.invert(page)
+        return page.convert("RGB" if self.colour and not self.ink else "L")
+
+    def content(self, page: Image.Image) -> Image.Image:
+        return ink_only(page) if self.ink else page
+
+    def pixels(self, page: Image.Image) -> np.ndarray:
+        image = self.content(page)
         top, left = image.height * (1 - self.crop[0]) / 2, image.width * (1 - self.crop[1]) / 2
         box = (left, top, image.width - left, image.height - top)
-        pixels = np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR, box=box))
-        if self.ink:
-            # Shrinking fades thin strokes, by an amount that depends on the scan's resolution.
-            pixels = np.round(pixels * (255 / max(int(pixels.max()), 1))).astype(np.uint8)
-        return np.atleast_3d(pixels).transpose(2, 0, 1)
-
-    def content(self, image: Image.Image) -> Image.Image:
-        """At its own resolution: upright, with 8 bits, on white where it was transparent, and cropped to any ink."""
-        if image.width * image.height > MOST_PIXELS:
-            raise ValueError(_too_large(f"{image.width}x{image.height}"))
-        image = _upright(image)
-        if image.mode.startswith(("I", "F")):
-            values = np.asarray(image)
-            image = Image.fromarray(np.where(values == image.info.get("transparency", -1), 255, _eight_bits(values)))
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        if image.mode == "LAB":
-            image = image.convert("RGB")
-        return _ink_only(image.convert("L")) if self.ink else image.convert("RGB" if self.colour else "L")
+        resized = np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR, box=box))
+        pixels = np.atleast_3d(resized).transpose(2, 0, 1)
+        if not self.ink:
+            return pixels
+        # Shrinking fades thin strokes, by an amount that depends on the scan's resolution.
+        return np.round(pixels * (255 / max(int(pixels.max()), 1))).astype(np.uint8)
 
 
 def read_images(images: Sequence[AnyImage], preprocessing: Preprocessing) -> np.ndarray:
@@ -77,12 +84,8 @@ def decoded(
     def attempt(number: int) -> Result | SuiteError:
         image = images[number]
         try:
-            if isinstance(image, str | os.PathLike):
-                # Given a name, Pillow maps the file into memory, which scrambles a turned, uncompressed TIFF.
-                path = os.path.expanduser(image)  # noqa: PTH111
-                with open(path, "rb") as file, Image.open(file, formats=FORMATS) as opened:  # noqa: PTH123
-                    return use(opened)
-            return use(image if isinstance(image, Image.Image) else _from_array(image))
+            with opened(image) as picture:
+                return use(picture)
         # On a damaged file, Pillow's decoders raise nearly every kind of error.
         except Exception as error:
             name = image if isinstance(image, str | os.PathLike) else f"image {number + 1}"
@@ -112,49 +115,17 @@ def _upright(image: Image.Image) -> Image.Image:
     return plain
 
 
+def _with_eight_bits(page: Image.Image, source: Image.Image) -> Image.Image:
+    values, tags = np.asarray(page), getattr(source, "tag_v2", None)
+    # Pillow stretches a PGM's declared range over 16 bits.
+    white = 65_535 if source.format == "PPM" and page.mode == "I" else None
+    levels = eight_bits(values, white) if tags is None else declared_levels(values, tags)
+    return Image.fromarray(np.where(values == page.info.get("transparency", -1), 255, levels))
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError):
-        return _too_large("it")
+        return too_large("it")
     if isinstance(error, UnidentifiedImageError):
-        return "it is damaged, or is no JPEG, PNG, TIFF, BMP, PGM, WebP or GIF; convert HEIC and other formats to JPEG"
+        return "it is damaged, or is no JPEG, PNG, TIFF, HEIC, AVIF, WebP, BMP, PGM, GIF or JPEG 2000"
     return getattr(error, "strerror", None) or str(error)
-
-
-def _too_large(what: str) -> str:
-    return f"{what} is past the limit of {MOST_PIXELS // 10**6} million pixels; shrink it"
-
-
-def _from_array(image: Any) -> Image.Image:
-    values = np.asarray(image)
-    if values.ndim == 3 and values.shape[2] > 4 and values.shape[0] in (1, 3):
-        values = values.transpose(1, 2, 0)
-    if values.ndim not in (2, 3) or np.atleast_3d(values).shape[2] > 4 or not values.size:
-        raise ValueError(f"its shape {list(values.shape)} is neither [height, width] nor [height, width, channels]")
-    return Image.fromarray(_eight_bits(values[..., 0] if values.shape[2:] == (1,) else values))
-
-
-def _eight_bits(values: np.ndarray) -> np.ndarray:
-    """Types of 8 and 16 bits have their own white. For others it is the first of 1, 255 and 65,535 that fits."""
-    if values.dtype.kind == "u" and values.itemsize <= 2:
-        white = np.iinfo(values.dtype).max
-    elif values.min() >= 0 and values.max() <= 65_535:
-        # Resampling can leave values a little over white.
-        white = next(level for level in (1, 255, 65_535) if values.max() < level + 0.5)
-    else:
-        raise ValueError(f"its values run from {values.min():g} to {values.max():g}, not over 0..1 or 0..255")
-    return np.round((values * np.float32(255 / white)).clip(max=255)).astype(np.uint8)
-
-
-def _ink_only(grey: Image.Image) -> Image.Image:
-    paper = int(np.searchsorted(np.cumsum(grey.histogram()), grey.width * grey.height / 2))
-    ink = np.asarray(grey.point([max(paper - value, 0) for value in range(256)]))
-    strokes = ink > ink.max() / 4
-    if strokes.any():
-        ink = ink[_inked_span(strokes.sum(axis=1)), _inked_span(strokes.sum(axis=0))]
-    return Image.fromarray(ink)
-
-
-def _inked_span(ink_per_line: np.ndarray) -> slice:
-    share = np.cumsum(ink_per_line) / ink_per_line.sum()
-    first, last = np.searchsorted(share, [STRAY_INK, 1 - STRAY_INK])
-    return slice(first, last + 1)
