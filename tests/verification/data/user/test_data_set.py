@@ -92,17 +92,17 @@ def test_all_unreadable_images_are_named_at_once(root, load, write_people):
 
 
 @pytest.mark.parametrize("name", ["IMG_1.HEIC", "IMG_1.jpg", "IMG_1"])
-def test_a_heic_photo_is_named_whatever_it_is_called(root, load, write_people, name):
+def test_a_damaged_heic_photo_is_named_whatever_it_is_called(root, load, write_people, name):
     write_people(root, 4, 3)
     (root / "person 1" / name).write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
-    with pytest.raises(SuiteError, match=f"person 1.{name}: .*convert HEIC"):
+    with pytest.raises(SuiteError, match=f"person 1.{name}: .*HEIC"):
         load().fingerprint()
 
 
-def test_light_strokes_on_dark_are_named_as_no_ink(root, load):
+def test_empty_pages_are_named_as_no_ink(root, load):
     root.mkdir()
-    Image.fromarray(np.eye(16, dtype=np.uint8) * 255).save(root / "chalk.png")
-    with pytest.raises(SuiteError, match="is for dark ink on light paper"):
+    Image.new("L", (16, 16), 240).save(root / "empty.png")
+    with pytest.raises(SuiteError, match="No image holds any ink"):
         load(ink=True).fingerprint()
 
 

@@ -1,10 +1,13 @@
 """All that can be learnt about a user's data without decoding an image, so that mistakes show at once."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from suite.core.errors import SuiteError
 from suite.verification.data.user.labels import find_hard_negatives, folder_of
+from suite.verification.data.user.parts import Parts, find_parts
+from suite.verification.data.user.plan import FEWEST_IDENTITIES
 from suite.verification.io.comparisons import PairTable, read_pair_table
 from suite.verification.io.listing import Listing, list_images
 
@@ -36,26 +39,55 @@ class UserFiles:
         if not self.names:
             raise SuiteError(f"Found no images in {root}.")
         self.tested = {name for pair in self.test_pairs.files for name in pair} if self.test_pairs else set()
-        self.others = [name for name in listing.others if not any((root / name).samefile(t.path) for t in tables)]
-        self.imitated = find_hard_negatives(self.names, hard_negatives)
-        folders = {folder_of(name) for name in self.names if name not in self.imitated}
+        self.parts = Parts() if self.pairs else find_parts(self.names)
+        self.tested |= set(filter(self.parts.is_tested, self.names))
+        self.others = [name for name in listing.others if not any(_is_file(root / name, t.path) for t in tables)]
+        self.places = {name: self.parts.place(name) for name in self.names}
+        self.folders = {name: folder_of(place) for name, place in self.places.items()}
+        by_place = find_hard_negatives(list(self.places.values()), hard_negatives)
+        # In the order of the patterns, which decides the genuine image that each is set beside.
+        order = {place: number for number, place in enumerate(by_place)}
+        hard = sorted((name for name in self.names if self.places[name] in order), key=lambda n: order[self.places[n]])
+        self.imitated = {name: by_place[self.places[name]] for name in hard}
+        folders = {folder for name, folder in self.folders.items() if name not in self.imitated}
         # These imitate no folder. With a table they are ordinary images, and otherwise they are left out.
         self.strays = sorted(name for name, folder in self.imitated.items() if folder not in folders)
         if self.pairs is not None:
             self.imitated = {name: folder for name, folder in self.imitated.items() if folder in folders}
             self.strays = []
-        elif hard_negatives is None:
-            _refuse_undeclared_forgeries(self.genuine())
+            return
+        _refuse_a_root_too_high(root, self.genuine(), self.parts)
+        if hard_negatives is None:
+            _refuse_undeclared_forgeries([self.places[name] for name in self.genuine()])
 
     def genuine(self) -> list[str]:
         """The files that their folder labels."""
-        return [name for name in self.names if folder_of(name) and name not in self.imitated]
+        return [name for name, folder in self.folders.items() if folder and name not in self.imitated]
 
     def _table(self, path: Path | None, labeled: bool) -> PairTable | None:
         if path is None:
             return None
         in_root = not path.exists() and (self.root / path).exists()
         return read_pair_table(self.root / path if in_root else path, [self.root], labeled, "data.root")
+
+
+def _is_file(path: Path, file: Path) -> bool:
+    return path.exists() and path.samefile(file)
+
+
+def _refuse_a_root_too_high(root: Path, names: list[str], parts: Parts) -> None:
+    """As an archive leaves it, with one more folder around the identities."""
+    if parts.every or len({folder_of(name) for name in names}) >= FEWEST_IDENTITIES:
+        return
+    inner = Counter(folder.rpartition("/")[0] for folder in {name.rpartition("/")[0] for name in names})
+    for folder, count in inner.most_common():
+        if folder and count >= FEWEST_IDENTITIES:
+            above = folder.rpartition("/")[0]
+            is_divided = above and find_parts([name.removeprefix(f"{above}/") for name in names]).every
+            raise SuiteError(
+                f"Too few identities: each subfolder of {root} is one, and a run needs {FEWEST_IDENTITIES}. If they "
+                f'are the {count} subfolders of {folder}/, give "data.root={root / (above if is_divided else folder)}".'
+            )
 
 
 def _refuse_undeclared_forgeries(names: list[str]) -> None:

@@ -26,6 +26,9 @@ from suite.verification.data.user.wording import describe, inventory
 from suite.verification.io.decoding import Preprocessing
 from suite.verification.io.listing import Listing
 
+# Raise it when an image gives other pixels or copies than before, so that no earlier prepared file serves.
+READING = 2
+
 
 class UserImages(PairData):
     path_arguments = (*PairData.path_arguments, "pairs", "test_pairs", "hard_pairs", "hard_negatives")
@@ -72,7 +75,7 @@ class UserImages(PairData):
     def preparation(self) -> dict[str, Any]:
         """The labels are not prepared, so that a changed table does not have all images read again."""
         names = digest([self.files.names, sorted(self.files.tested)])
-        return {"size": self.size, "colour": self.colour, "ink": self.ink, "names": names}
+        return {"size": self.size, "colour": self.colour, "ink": self.ink, "names": names, "reading": READING}
 
     def locate(self) -> RawData:
         files, facts = self.files, dict[str, Any]()

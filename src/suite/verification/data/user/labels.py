@@ -1,4 +1,4 @@
-"""What a user's subfolders and tables say about the images. Exact duplicates count as one image throughout."""
+"""What a user's subfolders and tables say about the images. Copies of a picture count as one image throughout."""
 
 import re
 from collections import defaultdict
@@ -60,8 +60,10 @@ class Labels:
 class Catalogue:
     """The files of a run, sorted, and the image that each of them is."""
 
-    def __init__(self, names: list[str], originals: np.ndarray) -> None:
-        self.names = names
+    def __init__(self, folders: dict[str, str | None], originals: np.ndarray) -> None:
+        """`folders` gives each file's identity by its place."""
+        self.names = names = list(folders)
+        self.folders = folders
         self.image_of = dict(zip(names, originals.tolist(), strict=True))
         self.distinct = originals == np.arange(len(names))
 
@@ -88,8 +90,8 @@ def find_hard_negatives(names: Sequence[str], patterns: Sequence[str] | None) ->
         found = {name: match[1] for name in names if (match := expression.match(name))}
         if patterns is not None and not folders.intersection(found.values()):
             raise SuiteError(
-                f"data.hard_negatives={pattern} matches nothing. It is a path from data.root, whose first * stands for "
-                "the name of an identity's folder, as in '*_forg' or '*/forged'."
+                f"data.hard_negatives={pattern} matches nothing. It is a path from data.root, or from train/ and "
+                "test/, whose first * stands for the name of an identity's folder, as in '*_forg' or '*/forged'."
             )
         imitated |= found
     return imitated
@@ -99,7 +101,7 @@ def labels_from_folders(catalogue: Catalogue, imitated: dict[str, str]) -> tuple
     """Also the groups of files that are one image in the folders of several identities, and are therefore left out."""
     owners: dict[int, dict[str, str]] = defaultdict(dict)
     for name, image in catalogue.image_of.items():
-        if (folder := folder_of(name)) and name not in imitated:
+        if (folder := catalogue.folders[name]) and name not in imitated:
             owners[image].setdefault(folder, name)
     number = {name: index for index, name in enumerate(sorted({name for own in owners.values() for name in own}))}
     identities = np.full(len(catalogue.names), UNKNOWN)
@@ -138,7 +140,7 @@ def identities_in(table: PairTable, catalogue: Catalogue) -> np.ndarray:
     first, second = table.written[wrong[0]]
     reason = f"{table.where(*sorted(chain))} make them the same" if chain else "they are the same image"
     if len(chain) == 1:
-        reason = f"row {table.rows[chain[0]]} says that they, or exact copies of them, are the same"
+        reason = f"row {table.rows[chain[0]]} says that they, or copies of them, are the same"
     others = f" Further rows like it: {len(wrong) - 1}." if len(wrong) > 1 else ""
     raise SuiteError(
         f"Contradictory labels. {table.where(wrong[0])} says that {first} and {second} differ, but "
@@ -153,7 +155,7 @@ def with_hard_negatives(
     genuine: dict[str | None, list[int]] = defaultdict(list)
     for name, image in catalogue.image_of.items():
         if name not in imitated and labels.usable[image]:
-            genuine[folder_of(name)].append(image)
+            genuine[catalogue.folders[name]].append(image)
     for folder, images in genuine.items():
         genuine[folder] = [image for image in images if labels.identities[image] >= 0] or images[:1]
     rng = np.random.default_rng(0)

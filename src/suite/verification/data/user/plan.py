@@ -116,7 +116,7 @@ def _hold_out(labels: Labels, rng: Generator, group: int = 0) -> FitPlan | None:
         return None
     inside = _deal(labels, _units(labels, FOLDS)[0], FOLDS, rng) == group
     if labels.pairs is None:
-        pairs = _drawn_pairs(labels, inside, MOST_EVALUATED, rng)
+        pairs = drawn_pairs(labels, inside, MOST_EVALUATED, rng)
     else:
         pairs = _at_share(labels, labels.pairs[inside[labels.pairs].all(axis=1)], rng)
     rarer = np.bincount(labels.same(pairs), minlength=2).min()
@@ -145,7 +145,7 @@ def _dealt_folds(labels: Labels, most: int, rng: Generator) -> list[FitPlan]:
     groups = _deal(labels, units, TANGLED_GROUPS if tangled else count, rng)
     masks = [np.isin(groups, chosen) for chosen in left_out]
     if labels.pairs is None:
-        pairs = [_drawn_pairs(labels, inside, MOST_EVALUATED // count, rng) for inside in masks]
+        pairs = [drawn_pairs(labels, inside, MOST_EVALUATED // count, rng) for inside in masks]
     else:
         pairs = [own[:MOST_EVALUATED] for own in _shared_out(rng.permutation(labels.pairs), masks, 2, rng)]
     hard = _shared_out(labels.hard, masks, 1, rng)
@@ -182,7 +182,7 @@ def _shared_out(pairs: np.ndarray, masks: list[np.ndarray], columns: int, rng: G
     return [pairs[chosen == number] for number in range(len(masks))]
 
 
-def _drawn_pairs(labels: Labels, inside: np.ndarray, most: int, rng: Generator) -> np.ndarray:
+def drawn_pairs(labels: Labels, inside: np.ndarray, most: int, rng: Generator) -> np.ndarray:
     """About two for each image, half of them positive."""
     images = np.flatnonzero(inside & labels.usable)
     drawn = distinct_pairs(np.concatenate([pair_up(images, labels.identities, rng) for _ in range(2)]))

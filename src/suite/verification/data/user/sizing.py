@@ -1,6 +1,5 @@
 """Choosing a size and colours for a user's images, and reading them into the prepared arrays."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 
@@ -9,7 +8,9 @@ from PIL import Image
 
 from suite.core.errors import SuiteError
 from suite.core.io.prepared import Arrays
-from suite.verification.io.decoding import AnyImage, Preprocessing, decoded, read_images
+from suite.verification.data.copies.search import read_with_originals
+from suite.verification.io.decoding import Preprocessing, decoded
+from suite.verification.io.opening import AnyImage
 
 SAMPLE = 200
 PIXELS = 11_000
@@ -29,7 +30,7 @@ def choose_preprocessing(
     reader = Preprocessing((SMALLEST_SIDE, SMALLEST_SIDE), ink=ink, colour=True)
 
     def measure(image: Image.Image) -> tuple[int, int, bool]:
-        content = reader.content(image)
+        content = reader.content(reader.page(image))
         small = np.atleast_3d(np.asarray(content.resize((32, 32), Image.Resampling.BOX)))
         return content.height, content.width, bool(np.ptp(small, axis=2).max() > GREY_TOLERANCE)
 
@@ -46,15 +47,11 @@ def choose_preprocessing(
 
 
 def read_arrays(paths: Sequence[AnyImage], preprocessing: Preprocessing) -> Arrays:
-    """`originals` holds, for each image, the first one that has the same pixels."""
-    images = read_images(paths, preprocessing)
+    """`originals` holds, for each image, the one that stands for all copies of its picture."""
+    images, originals = read_with_originals(paths, preprocessing)
     if preprocessing.ink and not images.any():
-        raise SuiteError(
-            "No image holds any ink. data.ink=true is for dark ink on light paper: leave it out for others."
-        )
-    first: dict[bytes, int] = {}
-    originals = [first.setdefault(hashlib.sha256(image).digest(), row) for row, image in enumerate(images)]
-    return {"images": images, "originals": np.array(originals, dtype=np.int64)}
+        raise SuiteError("No image holds any ink. data.ink=true is for writing on paper: leave it out for others.")
+    return {"images": images, "originals": originals}
 
 
 def _side(length: float, own: np.ndarray) -> int:

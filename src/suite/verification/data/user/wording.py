@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from suite.verification.data.user.contents import LIKE_A_FORGERY, UserFiles
-from suite.verification.data.user.labels import Labels, folder_of
+from suite.verification.data.user.labels import Labels
 from suite.verification.data.user.plan import Plan
 from suite.verification.data.user.sides import Sides
 from suite.verification.io.decoding import Preprocessing
@@ -34,11 +34,11 @@ def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> l
         items.append(f"{len(found.hard):,} hard negatives, which are kept from any fit that scores them")
     if files.strays:
         items.append(f"hard negatives, left out for imitating no identity's folder: {counted(files.strays)}")
-    if sides.test is not None:
-        lost = int(found.usable.sum() - sides.labels.usable.sum())
-        items.append(f"{len(sides.test.pairs):,} test pairs, for which {lost:,} images are kept out of training")
+    items += _test_side(files, sides)
     if sides.duplicates:
-        items.append(f"exact duplicates, which count as their originals: {sides.duplicates:,}")
+        items.append(
+            f"duplicates, exact or recompressed or resized, which count as their originals: {sides.duplicates:,}"
+        )
     if sides.conflicts:
         named = counted([" = ".join(names) for names in sides.conflicts])
         items.append(f"contradictory labels, left out for lying in two identities: {named}")
@@ -51,7 +51,7 @@ def inventory(files: UserFiles, sides: Sides, preprocessing: Preprocessing) -> l
 def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
     """Facts for the result. They go to W&B, and so name no file."""
     cross_validated = not len(plan.final.evaluation.pairs)
-    listed = files.pairs is not None or (sides.test is not None and not cross_validated)
+    listed = files.pairs is not None or (files.test_pairs is not None and not cross_validated)
     negatives = "the pairs that your table marks as different" if listed else "random pairs of two identities"
     hard = len(sides.found.hard)
     if not hard:
@@ -62,7 +62,9 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
             "the saved model is fitted on all of them"
         )
     elif plan.final.evaluation is sides.test:
-        evaluation = "your test pairs; no image of theirs, nor an exact duplicate, was trained on"
+        evaluation = (
+            f"your test {'pairs' if files.test_pairs else 'folder'}; no test image, nor a copy of one, was trained on"
+        )
     else:
         evaluation = "a fifth of the identities, held out of training"
     doubts = []
@@ -75,6 +77,7 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
     return {
         "negatives": negatives,
         "hard_pairs": hard,
+        "duplicates": sides.duplicates,
         "cross_validated": cross_validated,
         "evaluation": evaluation,
         "unseen_guaranteed": not doubts,
@@ -85,9 +88,21 @@ def describe(files: UserFiles, sides: Sides, plan: Plan) -> dict[str, Any]:
     }
 
 
+def _test_side(files: UserFiles, sides: Sides) -> list[str]:
+    lost, part = int(sides.found.usable.sum() - sides.labels.usable.sum()), files.parts.tested_title
+    if sides.test is None:
+        reason = "it gives no test, which takes two identities' subfolders with two images each"
+        return [f"{lost:,} images in {part} are left out: {reason}"] if part else []
+    pairs = f"{len(sides.test.pairs):,} test pairs{'' if files.test_pairs else f' drawn from {part}'}"
+    items = [f"{pairs}, for which {lost:,} images are kept out of training"]
+    if files.test_pairs and (copies := len(files.test_pairs.files) - len(sides.test.pairs)):
+        items.append(f"test pairs of an image and its own copy, left out: {copies:,}")
+    return items
+
+
 def _doubtful_folders(files: UserFiles) -> list[str]:
     """What a folder's layout labels as one identity, and probably should not."""
-    sizes, doubts = Counter(map(folder_of, files.genuine())), []
+    sizes, doubts = Counter(files.folders[name] for name in files.genuine()), []
     ((folder, most),) = sizes.most_common(1)
     if most >= OUTSIZED * np.median(list(sizes.values())):
         doubts.append(f"{folder}/ counts as one identity with {most:,} images; if they are unsorted, name it unlabeled")

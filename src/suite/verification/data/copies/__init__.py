@@ -1,0 +1,1 @@
+"""Finding the images that are one picture: saved twice, compressed again, or resized."""
