@@ -1,5 +1,6 @@
 """A user's table of pairs: `first,second,same`, where an empty `same` means unknown."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +38,12 @@ def read_pair_table(path: Path, roots: Sequence[Path], labeled: bool, root_optio
 
     `root_option` is how the user names another root.
     """
-    table = read_table(path, [*SIDES, "same"] if labeled else SIDES)
+
+    def is_file(name: str) -> bool:
+        """A row that starts with # is otherwise a comment. Unlike `Path`'s, this test bears a name of any length."""
+        return any(os.path.isfile(root / name.replace("\\", "/")) for root in roots)  # noqa: PTH113
+
+    table = read_table(path, [*SIDES, "same"] if labeled else SIDES, is_cell=is_file)
     if table.empty:
         raise SuiteError(f"{path} has a header and no pairs.")
     rows, written = table.index.tolist(), list(zip(*(table[side].tolist() for side in SIDES), strict=True))
