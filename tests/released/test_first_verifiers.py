@@ -55,5 +55,6 @@ def test_it_gives_the_same_distance_and_no_probability(tmp_path, capsys, embedde
     for image, path in zip(images, paths, strict=True):
         image.save(path)
     main([str(tmp_path), *paths])
-    distance, probability, same = capsys.readouterr().out.splitlines()[1].split(",")[2:]
+    distance, probability, same, outside = capsys.readouterr().out.splitlines()[1].split(",")[2:]
     assert (float(distance), probability, int(same)) == (pytest.approx(expected, abs=1e-4), "", expected < 0.6)
+    assert outside == "0"

@@ -151,8 +151,8 @@ def test_a_moved_model_scores_two_images_without_the_training_libraries(run, pho
     )
     printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     header, row, imported = printed.stdout.splitlines()
-    assert (header, imported) == ("first,second,distance,probability,same", "set()")
-    assert row.startswith("'=1+1.png,'=1+1.png,0,") and row.endswith(",1")
+    assert (header, imported) == ("first,second,distance,probability,same,outside", "set()")
+    assert row.startswith("'=1+1.png,'=1+1.png,0,") and row.endswith(",1,0")
 
 
 def test_paths_pil_images_and_arrays_score_alike_and_each_is_embedded_once(run, photos):

@@ -12,12 +12,14 @@ from suite.core.runs.job import Findings, Job
 from suite.core.runs.record import NOT_ENOUGH_DATA
 from suite.verification.calibration import Calibration
 from suite.verification.data.base import PairData
+from suite.verification.data.pairs import as_pixels
 from suite.verification.evaluation.distances import distances_of
 from suite.verification.evaluation.figures import distance_figure, roc_figure
 from suite.verification.evaluation.inspection import pair_tables, picture_sheets
 from suite.verification.evaluation.judging import Decisions, Judged, conclude, judge
 from suite.verification.evaluation.summary import percent, summary, threshold_origin
 from suite.verification.fitting import fit_method, is_cross_fitted
+from suite.verification.outside.learning import IMAGES_A_PASS, MOST_IMAGES, learn_subject
 from suite.verification.verifier import Against, Verifier
 
 
@@ -47,8 +49,13 @@ def train_and_evaluate(job: Job) -> Findings:
     title = f"{method}, {facts['labeled_pairs']} labelled pairs\n{data.title}, {kind} pairs"
     calibrations: dict[Against, Calibration | None] = {"ordinary": calibration, "hard": verdicts.hard_calibration}
     saved: dict[Against, dict] = {against: asdict(one) for against, one in calibrations.items() if one is not None}
+    subject = learn_subject(split.training.images, data.preprocessing.ink)
+    model = Verifier(fitted.embedder, asdict(data.preprocessing), calibration.threshold, saved, subject)
+    if len(final.distances):
+        pieces = split.evaluation.images[:MOST_IMAGES].split(IMAGES_A_PASS)
+        facts["flagged_share"] = torch.cat([model.is_outside(as_pixels(one)) for one in pieces]).double().mean().item()
     return Findings(
-        model=Verifier(fitted.embedder, asdict(data.preprocessing), calibration.threshold, saved),
+        model=model,
         headline=f"{kind} accuracy {percent(figures['accuracy'])}",
         summary=summary(method, facts, figures, side, threshold_origin(final.evidence, is_cross_fitted(job))),
         metrics={f"{side}/{name}": value for name, value in figures.items() if value is not None},

@@ -18,8 +18,9 @@ from suite.core.runs.record import RESULT, read_record
 from suite.verification.io.listing import counted, is_image, list_images
 from suite.verification.verifier import Comparison, Verifier
 
-COLUMNS = ("first", "second", "distance", "probability", "same")
+COLUMNS = ("first", "second", "distance", "probability", "same", "outside")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".parquet", ".npy", ".npz", ".h5", ".gz")
+OUTSIDE = "blank or unlike the training images"
 RUN_TABLES = ("test_pairs.csv", "val_pairs.csv", "cross_validation.csv")
 
 
@@ -80,6 +81,10 @@ def _score(
     with output as scratch:
         comparison = model.compare(first, second, *options)
         _write(scratch, COLUMNS, _rows(written, comparison))
+    if outside := int(comparison.outside.sum()):
+        _say(f"{outside:,} of {len(pairs):,} pairs hold an image that is {OUTSIDE}, and count as not the same.")
+    if model.subject is None:
+        _say("This model tells blank images, but not those of another subject; a run with overwrite=true adds that.")
     accepted = f"{int(comparison.same.sum()):,} of {len(pairs):,} pairs are the same at threshold {threshold:.4g}."
     if not model.calibrations:
         _say(f"{accepted} This model was saved without probabilities; repeating its run with overwrite=true adds them.")
@@ -90,9 +95,10 @@ def _score(
 
 
 def _rows(written: Sequence[tuple[str, str]], comparison: Comparison) -> Iterable[list[object]]:
-    for names, distance, probability, same in zip(written, *(field.tolist() for field in comparison), strict=True):
+    columns = (field.tolist() for field in (*comparison, comparison.outside))
+    for names, distance, probability, same, outside in zip(written, *columns, strict=True):
         shown = "" if math.isnan(probability) else f"{probability:.6g}"
-        yield [*map(as_text, names), f"{distance:.8g}", shown, int(same)]
+        yield [*map(as_text, names), f"{distance:.8g}", shown, int(same), int(outside)]
 
 
 def _embed_folder(model: Verifier, arguments: Namespace, folder: Path) -> None:
@@ -104,12 +110,15 @@ def _embed_folder(model: Verifier, arguments: Namespace, folder: Path) -> None:
     paths = [folder / name for name in names]
     threshold = model.threshold_for(arguments.positive_share, arguments.false_accept_rate, arguments.against)
     with _output(arguments, paths) as scratch:
-        embeddings = model.embed(paths)
+        embeddings, outside = model.examine(paths)
         rows = (
             [as_text(name), *(f"{value:.8g}" for value in row.tolist())]
             for name, row in zip(names, embeddings.numpy(), strict=True)
         )
         _write(scratch, ["image", *(f"e{index}" for index in range(embeddings.shape[1]))], rows)
+    if outside.any():
+        strange = [name for name, flag in zip(names, outside.tolist(), strict=True) if flag]
+        _say(f"Images that are {OUTSIDE}, whose distances mean nothing: {counted(strange)}")
     _say(f"Embedded {len(names):,} images. Two are the same within a Euclidean distance of {threshold:.4g}.")
 
 

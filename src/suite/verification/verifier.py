@@ -13,8 +13,11 @@ from suite.core.errors import SuiteError
 from suite.core.saved_model import Portable
 from suite.verification.calibration import Calibration
 from suite.verification.data.pairs import as_pixels
-from suite.verification.io.decoding import AnyImage, Preprocessing, decoded, read_images
+from suite.verification.io.blank import is_blank
+from suite.verification.io.decoding import Preprocessing, decoded, read_images
+from suite.verification.io.opening import MOST_CHANNELS, AnyImage, is_one_image
 from suite.verification.losses import distance
+from suite.verification.outside.subject import Subject
 
 PIXELS_A_PASS = 1 << 20
 PAIRS_A_PASS = 1 << 12
@@ -25,16 +28,20 @@ Images = AnyImage | Iterable[AnyImage]
 Against = Literal["ordinary", "hard"]
 
 
-class Comparison(NamedTuple):
-    """One value a pair in each field."""
-
+class Scores(NamedTuple):
     distance: Tensor
-    probability: Tensor  # NaN for a model that was saved without a calibration
+    probability: Tensor  # NaN for a pair that is outside, and for a model that was saved without a calibration
     same: Tensor
 
 
+class Comparison(Scores):
+    """One value a pair in each field. It unpacks into the three scores."""
+
+    outside: Tensor  # whether either image is blank or unlike the training images
+
+
 class Verifier(Portable):
-    """An embedding with its preprocessing, threshold and probabilities."""
+    """An embedding with its preprocessing, threshold and probabilities, and the subject that they hold for."""
 
     def __init__(
         self,
@@ -42,9 +49,17 @@ class Verifier(Portable):
         preprocessing: dict[str, Any],
         threshold: float,
         calibrations: dict[Against, dict[str, Any]] | None = None,
+        subject: Subject | None = None,
     ) -> None:
-        super().__init__(embedder=embedder, preprocessing=preprocessing, threshold=threshold, calibrations=calibrations)
+        super().__init__(
+            embedder=embedder,
+            preprocessing=preprocessing,
+            threshold=threshold,
+            calibrations=calibrations,
+            subject=subject,
+        )
         self.embedder = embedder
+        self.subject = subject
         self.preprocessing = Preprocessing(**preprocessing)
         self.threshold = threshold
         self.calibrations = {against: Calibration(**values) for against, values in (calibrations or {}).items()}
@@ -54,30 +69,45 @@ class Verifier(Portable):
         """The share of matches among all pairs that the probabilities assume."""
         return self.calibration().positive_share
 
-    def preprocess(self, *images: AnyImage) -> Tensor:
+    def preprocess(self, *images: Images) -> Tensor:
         """[images, channels, height, width] in 0..1, as `forward` and `same` take them."""
-        return as_pixels(torch.from_numpy(read_images(images, self.preprocessing)))
+        listed = [image for given in images for image in self._listed(given)]
+        return as_pixels(torch.from_numpy(read_images(listed, self.preprocessing)))
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
         """Each pair's distance."""
         return distance(self.embedder(first), self.embedder(second))
 
     def same(self, first: Tensor, second: Tensor) -> Tensor:
-        return self(first, second) <= self.threshold
+        return (self(first, second) <= self.threshold) & ~self.is_outside(first) & ~self.is_outside(second)
+
+    @torch.no_grad()
+    def is_outside(self, images: Tensor) -> Tensor:
+        """Whether each of the preprocessed images is blank or unlike the training images."""
+        stored = (images * 255).round().to(torch.uint8).cpu().numpy()
+        blank = torch.tensor([is_blank(image) for image in stored], dtype=torch.bool, device=images.device)
+        with torch.autocast(images.device.type, enabled=False):
+            return blank if self.subject is None else blank | self.subject(images)
 
     def embed(self, images: Images) -> Tensor:
         """[images, dim], on the CPU. Only a few images are in memory at a time."""
-        listed = _listed(images)
+        return self.examine(images)[0]
+
+    def examine(self, images: Images) -> tuple[Tensor, Tensor]:
+        """The embeddings, and whether each image is outside."""
+        listed = self._listed(images)
+        outside = torch.empty(len(listed), dtype=torch.bool)
         device = next(iter(self.state_dict().values()), torch.empty(0)).device
         stream, embeddings, row = decoded(listed, self.preprocessing), torch.empty(0, 0), 0
         while batch := list(islice(stream, IMAGES_A_PASS)):
-            padded = torch.from_numpy(np.stack(batch + batch[:1] * (IMAGES_A_PASS - len(batch))))
-            embedded = embed_images(self.embedder, padded.contiguous().to(device))
+            padded = torch.from_numpy(np.stack(batch + batch[:1] * (IMAGES_A_PASS - len(batch)))).contiguous()
+            embedded = embed_images(self.embedder, padded := padded.to(device))
             if row == 0:
                 embeddings = torch.empty(len(listed), embedded.shape[1])
             embeddings[row : row + len(batch)] = embedded[: len(batch)]
+            outside[row : row + len(batch)] = self.is_outside(as_pixels(padded))[: len(batch)]
             row += len(batch)
-        return embeddings
+        return embeddings, outside
 
     def compare(
         self,
@@ -89,7 +119,7 @@ class Verifier(Portable):
     ) -> Comparison:
         """Two images, two lists pair by pair, or one image against a list. An image that recurs is embedded once."""
         threshold = self.threshold_for(positive_share, false_accept_rate, against)
-        firsts, seconds = _listed(first), _listed(second)
+        firsts, seconds = self._listed(first), self._listed(second)
         if len(firsts) != len(seconds) and 1 not in (len(firsts), len(seconds)):
             raise SuiteError(f"Cannot pair {len(firsts)} first images with {len(seconds)} second ones.")
         images = [*firsts, *seconds]
@@ -98,11 +128,15 @@ class Verifier(Portable):
         row = {key: number for number, key in enumerate(distinct)}
         sides = torch.tensor([row[key] for key in keys], dtype=torch.int64).split([len(firsts), len(seconds)])
         pairs = torch.stack(torch.broadcast_tensors(*sides), dim=1)
-        distances = _distances(self.embed(list(distinct.values())), pairs)
+        embeddings, is_outside = self.examine(list(distinct.values()))
+        distances, outside = _distances(embeddings, pairs), is_outside[pairs].any(dim=1)
         probabilities = torch.full_like(distances, torch.nan)
         if self.calibrations:
             probabilities = self.calibration(positive_share, against).probability(distances)
-        return Comparison(distances, probabilities, distances <= threshold)
+        same = (distances <= threshold) & ~outside
+        comparison = Comparison(distances, probabilities.masked_fill(outside, torch.nan), same)
+        comparison.outside = outside
+        return comparison
 
     def threshold_for(
         self, positive_share: float | None = None, false_accept_rate: float | None = None, against: Against = "ordinary"
@@ -123,6 +157,17 @@ class Verifier(Portable):
             )
         calibration = self.calibrations[against]
         return calibration if positive_share is None else calibration.assuming(positive_share)
+
+    def _listed(self, images: Any) -> list[AnyImage]:
+        if not is_one_image(images):
+            return list(images)
+        shape = list(getattr(images, "shape", ()))
+        if len(shape) == 3 and shape[0] == 3 and shape[2] > MOST_CHANNELS and not self.preprocessing.colour:
+            raise SuiteError(
+                f"An array of shape {shape} may be three grey images or one in colour. "
+                "Pass list(array) for three, or [array] for one."
+            )
+        return [images]
 
 
 @torch.no_grad()
@@ -148,8 +193,3 @@ def _distances(embeddings: Tensor, pairs: Tensor) -> Tensor:
     return torch.cat(
         [distance(embeddings[piece[:, 0]], embeddings[piece[:, 1]]) for piece in pairs.split(PAIRS_A_PASS)]
     )
-
-
-def _listed(images: Any) -> list[AnyImage]:
-    is_one = isinstance(images, str | bytes) or getattr(images, "ndim", None) in (0, 2, 3)
-    return list(images) if isinstance(images, Iterable) and not is_one else [images]

@@ -51,7 +51,8 @@ def test_its_saved_model_repeats_its_accuracy(train, small_data, request, method
     folder, record = train(f"data={data}", f"method={method}", *steps, *small_data[data])
     assert ("test/forgery_far" in record.metrics) == (data in ("bhsig", "sonof"))
     test = build("data", record.config["data"], seed=0).split.evaluation
-    accepted = suite.load(folder).same(*as_pixels(test.images[test.pairs]).unbind(1))
+    model = suite.load(folder)
+    accepted = model(*as_pixels(test.images[test.pairs]).unbind(1)) <= model.threshold
     assert (accepted == test.same).float().mean().item() == pytest.approx(record.metrics["test/accuracy"])
 
 

@@ -64,6 +64,11 @@ def summary(method: str, facts: dict[str, Any], figures: Figures, side: str, ori
         lines.append(("Hard negatives" if "hard_pairs" in facts else "Skilled forgeries", text))
     elif facts.get("hard_pairs"):
         lines.append(("Hard negatives", "not measured: none belongs to an evaluated identity"))
+    if facts.get("duplicates"):
+        lines.append(("Duplicates", f"{facts['duplicates']:,} images are copies, and count as their originals"))
+    if facts.get("flagged_share"):
+        flagged = f"{facts['flagged_share']:.1%} of the evaluated images are blank or unlike the training images"
+        lines.append(("Outside", f"{flagged}. They are scored here, and predict rejects their pairs"))
     if "views" in facts:
         weights = sorted(facts["views"].items(), key=lambda view: -view[1])
         lines.append(("Views", ", ".join(f"{name} {weight:.2f}" for name, weight in weights)))
