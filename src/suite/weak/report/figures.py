@@ -12,12 +12,13 @@ from suite.core.plotting import COLOURS, new_figure
 from suite.core.report.groups import Group
 from suite.weak.evaluation.figures import draw_accuracies, draw_improvement, draw_roc, draw_spectra
 from suite.weak.report.series import TITLES, Series, curve, kind, quartiles, rank, sorting, sorting_text
+from suite.weak.spectrum.drawing import draw_counts, legend_above
 
 AXIS_LABELS = {
     "auc": "AUC",
     "accuracy": "Final accuracy",
-    "sculpting": "Sculpting at eS = 50% (bits)",
-    "sculpting_loose": "Sculpting at eB = 10% (bits)",
+    "sculpting": "Sculpting, half the signal kept (bits)",
+    "sculpting_loose": "Sculpting, top tenth kept (bits)",
 }
 BARS = "Medians over replicas, with interquartile bars"
 TITLE_WIDTH = 60
@@ -33,7 +34,7 @@ def scatter_figure(groups: Sequence[Group], x: str, y: str) -> Figure:
             axes.scatter(events[x], events[y], s=9, color=colour, alpha=0.7, linewidths=0, label=name.capitalize())
         axes.set(xlabel=x, ylabel=y)
         _title(axes, f"A sample of the events, {sorting_text(*sorting(group))}")
-    panels[0].legend(frameon=False, fontsize=8)
+    _legend_below(figure, panels)
     return figure
 
 
@@ -42,10 +43,11 @@ def spectrum_figure(group: Group) -> Figure:
     edges = np.array(group.fact("edges"))
     for name, colour in CLASSES.items():
         events = curve(group, "data")[name]
-        counts.stairs(events["counts"], edges, fill=True, color=colour, alpha=0.4, label=name.capitalize())
-        counts.plot((edges[1:] + edges[:-1]) / 2, events["expected"], color=colour, label=f"Expected {name}")
-    counts.set(xlabel="z", ylabel="Training events")
-    counts.legend(frameon=False, fontsize=8)
+        draw_counts(counts, edges, events["counts"], np.sqrt(events["counts"]), color=colour, label=name.capitalize())
+        expected = events["expected"] / np.diff(edges)
+        counts.plot((edges[1:] + edges[:-1]) / 2, expected, color=colour, linewidth=0.8, label=f"Expected {name}")
+    counts.set(xlabel="z", ylabel="Training events per unit of z")
+    legend_above(counts)
     fractions.stairs(group.fact("fractions"), edges, color="black")
     fractions.set(xlabel="z", ylabel="Signal fraction")
     return figure
@@ -63,7 +65,6 @@ def training_figure(groups: Mapping[str, Group], alongside: Sequence[Group] = ()
         axes, accuracies, colour = panels[column], curve(group, "accuracy"), _colour(rank(group))
         draw_accuracies(axes, accuracies, colour)
         axes.set(ylabel="Held-out accuracy", ylim=limits)
-        axes.legend(axes.lines[:1], ["Each line is a replica"], loc="lower right", frameon=False, fontsize=8)
         _title(axes, title)
         if any(starts):
             strip = panels[len(groups) + column]
@@ -75,6 +76,7 @@ def training_figure(groups: Mapping[str, Group], alongside: Sequence[Group] = ()
             strip.text(0.98, 0.08, note, transform=strip.transAxes, ha="right", fontsize=8)
     for axes in panels[-len(groups) :]:
         axes.set_xlabel("Epoch")
+    figure.supxlabel("Each line is a replica", fontsize=8)
     return figure
 
 
@@ -88,18 +90,20 @@ def roc_figure(conditions: Mapping[str, Sequence[Series]], improvement: bool = F
             drawer(axes, curve(line.groups[0], "roc"), _background_events(line.groups[0]), **style)
         _title(axes, title)
         if drawer is draw_roc:
-            axes.legend(frameon=False, fontsize=8, loc="upper left" if improvement else "lower right")
+            # Each panel has its own methods, and so its own legend, which takes the title's place.
+            legend_above(axes, 2, axes.get_title())
+            axes.set_title("")
     return figure
 
 
 def spectra_figure(lines: Sequence[Series]) -> Figure:
     """The background's z above and below the loose cut, for the last group of each series."""
     columns = min(2, len(lines))
-    figure, panels = new_figure(columns, -(-len(lines) // columns))
+    figure, panels = new_figure(columns, -(-len(lines) // columns), size=(4.4, 3.7))
     for axes, line in zip(panels, lines, strict=False):
         group = line.groups[-1]
-        draw_spectra(axes, curve(group, "spectra"), group.fact("edges"), group.fact("z", "z"))
-        _title(axes, line.label + ("" if group.fact("z") else f", {sorting_text(*sorting(group))}"))
+        title = line.label + ("" if group.fact("z") else f", {sorting_text(*sorting(group))}")
+        draw_spectra(axes, curve(group, "spectra"), group.fact("edges"), group.fact("z", "z"), title)
     for axes in panels[len(lines) :]:
         axes.set_visible(False)
     _share_y(panels[: len(lines)])
@@ -118,17 +122,16 @@ def trend_figure(
             style = {"color": _colour(index), "marker": MARKERS[index % len(MARKERS)], "label": line.label}
             x = [position(group) for group in line.groups]
             axes.errorbar(x, median, [median - low, high - median], markersize=4, linewidth=1, capsize=2, **style)
+            noise = [quartiles(group, f"{metric}_noise")[1] for group in line.groups]
+            if np.isfinite(noise).any():
+                axes.plot(x, noise, ":", color=_colour(index), linewidth=1)
+                axes.plot([], [], ":", color="black", linewidth=1, label="Noise alone")
         axes.set(ylabel=AXIS_LABELS[metric], **x_axis)
         axes.ticklabel_format(axis="y", useOffset=False)
         if metric.startswith("sculpting"):
             axes.set_ylim(bottom=0)
         _title(axes, title)
-    entries = {
-        label: handle for axes in panels for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    columns = 2 if len(metrics) == 1 else 4
-    look = {"ncols": columns, "frameon": False, "fontsize": 8, "title_fontsize": 8}
-    figure.legend(entries.values(), entries, loc="outside lower center", title=BARS, **look)
+    _legend_below(figure, panels, 2 if len(metrics) == 1 else 4, BARS)
     return figure
 
 
@@ -144,6 +147,14 @@ def zoomed_figure(
     _title(whole, "All methods")
     _title(zoomed, f"Zoomed in on {' and '.join(dict.fromkeys(TITLES[kind(line.groups[0])] for line in close))}")
     return figure
+
+
+def _legend_below(figure: Figure, panels: Sequence[Any], columns: int = 2, title: str | None = None) -> None:
+    entries = {
+        label: handle for axes in panels for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    look = {"ncols": columns, "frameon": False, "fontsize": 8, "title_fontsize": 8}
+    figure.legend(entries.values(), entries, loc="outside lower center", title=title, **look)
 
 
 def _limits(arrays: Sequence[Any]) -> tuple[float, float]:

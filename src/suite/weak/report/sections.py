@@ -9,10 +9,8 @@ from suite.core.report.groups import Group, distinguish, group_over_seeds, split
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
 from suite.weak.report.events import FRACTION_ERRORS, event_sections, is_event_table
-from suite.weak.report.series import (
-    SORTING,
-    has_a_place,
-)
+from suite.weak.report.series import SORTING, has_a_place
+from suite.weak.report.spectra import spectrum_sections
 from suite.weak.report.toy import toy_sections
 
 
@@ -53,4 +51,6 @@ def _named_setups(groups: Sequence[Group]) -> list[tuple[str, list[Group]]]:
 
 
 def _setup_sections(groups: Sequence[Group]) -> list[Section]:
-    return event_sections(groups) if is_event_table(groups[0]) else toy_sections(groups)
+    if is_event_table(groups[0]):
+        return event_sections(groups) + spectrum_sections(groups)
+    return toy_sections(groups)
