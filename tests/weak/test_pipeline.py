@@ -123,5 +123,7 @@ def test_every_dashboard_panel_shows_something_that_runs_log(train, monkeypatch)
     )
     _, tuning = train("experiment=toy_wsc", *SHORT, "data.tuning=true")
     assert all(name.startswith("val/") for name in tuning.metrics)
-    shown = {key for panels in PANELS.values() for panel in panels for key in (*panel.keys, panel.x) if key}
+    # The runs of a peak and of a search check their own sections.
+    sections = [panels for title, panels in PANELS.items() if title not in ("Known peak", "Search")]
+    shown = {key for panels in sections for panel in panels for key in (*panel.keys, panel.x) if key}
     assert shown - logged == set()

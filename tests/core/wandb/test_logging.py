@@ -178,7 +178,8 @@ def test_everything_on_a_dashboard_is_really_logged(train, family):
     points = [point for logged in runs for point in logged.history]
     final = [logged.summary | logged.config for logged in runs]
     panels = family_module(family, "dashboard").PANELS
-    for panel in (panel for section in panels.values() for panel in section):
+    # The runs of a peak and of a search check their own sections.
+    for panel in (panel for title in panels if title not in ("Known peak", "Search") for panel in panels[title]):
         for key in panel.keys:
             if panel.kind == "line":
                 assert any({key, "epoch"} <= point.keys() for point in points), key

@@ -52,7 +52,7 @@ def draw_improvement(axes: Any, roc: Mapping[str, Any], background_events: float
     background, signal = np.array([roc["background"], roc["signal"][1]], dtype=float)
     shown = background * background_events >= 10
     axes.plot(signal[shown], (signal / np.sqrt(background))[shown], **style)
-    axes.set(xlabel="Signal efficiency", ylabel=r"Significance improvement $\epsilon_S/\sqrt{\epsilon_B}$")
+    axes.set(xlabel="Signal efficiency", ylabel="Significance improvement")
 
 
 def learning_figure(history: Sequence[Mapping[str, float]]) -> Figure:

@@ -51,7 +51,7 @@ def cuts_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
     yields.set(ylabel="Fitted signal events", ylim=(0, None))
     purities.set(ylabel="Purity", ylim=(0, 1.02))
     purities.yaxis.set_major_formatter(PercentFormatter(1))
-    merit.set(ylabel=r"Expected $S/\sqrt{S+B}$ under the peak", ylim=(0, 1.1 * merit.get_ylim()[1]))
+    merit.set(ylabel="Expected S/√(S+B) under the peak", ylim=(0, 1.1 * merit.get_ylim()[1]))
     best = next(row["kept"] for row in rows if row["best"])
     for axes in panels:
         axes.axvline(best, color="0.4", linestyle=":", label="Best cut" if axes is merit else None)

@@ -9,7 +9,9 @@ PANELS: Dashboard = {
         Panel("bar", "Background rejection at 50% signal efficiency", ("test/rejection",)),
         Panel("bar", "Best significance improvement", ("test/significance_improvement",)),
         Panel("bar", "Sculpting at 50% signal efficiency, and its noise", ("test/sculpting", "test/sculpting_noise")),
-        Panel("bar", "Sculpting of the top tenth, and its noise", ("test/sculpting_loose", "test/sculpting_loose_noise")),
+        Panel(
+            "bar", "Sculpting of the top tenth, and its noise", ("test/sculpting_loose", "test/sculpting_loose_noise")
+        ),
     ],
     "Known peak": [
         Panel("bar", "Fitted signal, before and after the best cut", ("fit/signal", "cut/signal")),

@@ -50,4 +50,6 @@ def _yields_table(runs: dict[str, list[Record]]) -> Table:
             for cut in (cut for cut in record.facts["cuts"] if cut["best"] or record is records[0]):
                 cells = [label, str(record.settings["seed"]), *cut_cells(cut)]
                 rows.append([Strong(cell) for cell in cells] if cut["best"] else cells)
-    return Table("peak_yields", "Fitted yields after cuts on out-of-fold scores", ["Method", "Seed", *CUT_HEADER], rows, [NOTE])
+    return Table(
+        "peak_yields", "Fitted yields after cuts on out-of-fold scores", ["Method", "Seed", *CUT_HEADER], rows, [NOTE]
+    )

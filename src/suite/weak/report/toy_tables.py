@@ -140,7 +140,8 @@ def median_cell(group: Group, name: str, form: str) -> str:
     if not len(pooled(group, name)):
         return group.cell(metric_key(group, name))
     is_bound = name == "rejection" and quartiles(group, "background_passing")[1] < 1
-    return "at least " * bool(is_bound) + format(quartiles(group, name)[1], form)
+    noise = f" (noise {quartiles(group, f'{name}_noise')[1]:{form}})" if len(pooled(group, f"{name}_noise")) else ""
+    return "at least " * bool(is_bound) + format(quartiles(group, name)[1], form) + noise
 
 
 def _mean(group: Group, name: str) -> str:

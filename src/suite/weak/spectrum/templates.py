@@ -18,7 +18,7 @@ FINE_BINS = 4000
 
 
 def read_template(pattern: str, request: Request) -> Template:
-    sources = open_sources([pattern], None, [])
+    sources = open_sources([pattern], None, [request.z, *BIN_COLUMNS])
     first = sources[0]
     if match_columns([request.z], first.columns, first):
         return _of_events(sources, request, pattern)
