@@ -35,7 +35,8 @@ def main() -> None:
         minuit = Minuit(cost, 20_000, 65_000, 1865, 7, 1.8, share, 1e-3)
         minuit.limits["ratio", "share"] = (1, 5), (0, 1)
         minuit.fixed["ratio", "share"] = not share
-        minuit.migrad().hesse()
+        minuit.tol, minuit.strategy = 0.001, 2
+        assert minuit.migrad().hesse().valid
         print(f"{title} on an exponential, unbinned: {minuit.values[0]:,.0f} ± {minuit.errors[0]:,.0f}")
 
 

@@ -32,5 +32,5 @@ class SWeights(Portable):
         """On the CPU, with NaN for any other event."""
         known, keys = self.keys.cpu().numpy(), keys.view(np.int64)
         fitted = known[known.searchsorted(keys).clip(max=len(known) - 1)] == keys
-        sweights = np.interp(*(values.cpu().numpy() for values in (z, self.z, self.values)))
+        sweights = np.interp(z.cpu().numpy(), self.z.cpu().numpy(), self.values.cpu().numpy())
         return torch.from_numpy(np.where(fitted, sweights, np.nan))

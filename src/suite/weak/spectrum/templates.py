@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from suite.core.errors import SuiteError
-from suite.core.io.tables import match_columns
+from suite.core.io.tables import match_columns, require_columns
 from suite.weak.io.base import Source
 from suite.weak.io.markers import without_marker
 from suite.weak.io.reading import Request
@@ -18,19 +18,23 @@ FINE_BINS = 4000
 
 
 def read_template(pattern: str, request: Request) -> Template:
-    sources = open_sources([pattern], None, [request.z, *BIN_COLUMNS])
-    first = sources[0]
-    if match_columns([request.z], first.columns, first):
-        return _of_events(sources, request, pattern)
-    if len(sources) > 1 or len(match_columns(BIN_COLUMNS, first.columns, first)) < len(BIN_COLUMNS):
-        raise SuiteError(
-            f"The template {pattern} should hold events with a column '{request.z}', or be one table low,high,count. "
-            f"Its columns are {', '.join(first.columns)}."
-        )
-    return _of_bins(first)
+    problems = []
+    for columns in ([request.z], BIN_COLUMNS):
+        try:
+            sources = open_sources([pattern], None, columns)
+            for source in sources:
+                require_columns(columns, source.columns, source)
+        except SuiteError as error:
+            problems.append(error)
+            continue
+        return _of_bins(sources) if columns is BIN_COLUMNS else _of_events(sources, request, pattern)
+    raise SuiteError(f"{problems[0]} A template holds events with a column '{request.z}', or bins as low,high,count.")
 
 
-def _of_bins(source: Source) -> Template:
+def _of_bins(sources: list[Source]) -> Template:
+    source, *others = sources
+    if others:
+        raise SuiteError(f"A template of bins is one table, and both {source} and {others[0]} match.")
     names = [*BIN_COLUMNS, *match_columns(["error"], source.columns, source)]
     table = np.hstack([[chunk.numbers(name) for name in names] for chunk in chunks_of(source, names)])
     low, high, counts, *errors = table[:, table[0].argsort()]
