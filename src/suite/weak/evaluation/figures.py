@@ -7,10 +7,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from suite.core.plotting import COLOURS, new_figure
-from suite.weak.spectrum.drawing import draw_counts, draw_points, label_density, label_z, legend_above, stacked_figure
+from suite.weak.spectrum.drawing import (
+    draw_counts,
+    draw_points,
+    label_density,
+    label_z,
+    legend_above,
+    scale_z,
+    stacked_figure,
+)
 
-# A spectrum whose highest bin is this many times its median one is drawn on a logarithmic axis.
-LOGARITHMIC_FALL = 8
+# A spectrum whose highest bin is this many times its low ones is drawn on a logarithmic axis.
+LOGARITHMIC_FALL = 20
 SIDES = {"train": "Training", "val": "Validation", "held_out": "Held-out"}
 
 
@@ -36,11 +44,12 @@ def draw_accuracies(
 
 def draw_spectra(axes: Any, spectra: Mapping[str, Any], edges: Sequence[float], z: str, title: str = "") -> None:
     """The first release recorded neither errors nor the noise."""
-    for name, label, colour in (("failing", "The rest", "0.55"), ("passing", "Top tenth of scores", "black")):
+    for name, label, colour in (("failing", "The rest", "0.55"), ("passing", "Background's top tenth", "black")):
         errors = spectra.get(f"{name}_error", np.zeros(len(edges) - 1))
         draw_counts(axes, edges, spectra[name], errors, color=colour, label=label)
     label_z(axes, z)
-    label_density(axes, z, "Share of background")
+    scale_z(axes, edges)
+    label_density(axes, z, "Share")
     axes.set_ylim(bottom=0)
     measured = None not in (bits := spectra.get("bits", [None]))
     sculpting = "Sculpting {:.3f} bits; noise alone gives {:.3f}".format(*bits) if measured else ""
@@ -88,6 +97,7 @@ def fractions_figure(curves: Mapping[str, Any], facts: Mapping[str, Any], title:
     axes.stairs(facts["fractions"], edges, color="black", baseline=None, label="Trained on")
     draw_points(axes, edges, by_bin["predicted"], by_bin["error"], label="Predicted by held-out scores")
     label_z(axes, facts.get("z", "z"))
+    scale_z(axes, edges)
     axes.set_ylabel("Signal fraction")
     legend_above(axes, 2, title)
     return figure
@@ -108,7 +118,7 @@ def spectrum_figure(spectra: Mapping[str, Mapping[str, Any]], z: str) -> Figure:
             variances = error**2 * (1 - 2 * rates) + (rates * errors[0]) ** 2 + 0.5 * totals**2 / effective**2
             draw_points(lower, edges, rates, np.sqrt(variances.clip(min=0)) / totals, color=colour)
         heights = counts[0] / np.diff(edges)
-        if heights.max() > LOGARITHMIC_FALL * np.median(heights[heights > 0]):
+        if heights.max() > LOGARITHMIC_FALL * np.quantile(heights[heights > 0], 0.1):
             upper.set_yscale("log")
         else:
             upper.set_ylim(bottom=0)
@@ -116,4 +126,5 @@ def spectrum_figure(spectra: Mapping[str, Mapping[str, Any]], z: str) -> Figure:
         legend_above(upper, 3, title)
         lower.set(ylabel="Pass rate", ylim=(0, 1.02))
         label_z(lower, z)
+        scale_z(lower, edges)
     return figure

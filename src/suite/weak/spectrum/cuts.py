@@ -1,5 +1,6 @@
 """Cuts on out-of-fold scores: the fit of what passes each, and the choice of the best."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -82,5 +83,5 @@ def scan_cuts(fit: PeakFit, z: np.ndarray, weights: np.ndarray, scores: np.ndarr
     return cuts
 
 
-def best_cut(cuts: list[Cut]) -> Cut:
+def best_cut(cuts: Sequence[Cut]) -> Cut:
     return max(cuts, key=lambda cut: cut.expected_significance)

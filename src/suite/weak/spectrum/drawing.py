@@ -35,6 +35,14 @@ def label_z(axes: Any, z: str) -> None:
     axes.set_xlabel(z, parse_math=False)
 
 
+def scale_z(axes: Any, edges: ArrayLike) -> None:
+    """Logarithmic where a long tail, as of a momentum, would squeeze most bins into a corner."""
+    edges = np.array(edges, dtype=float)
+    if edges[0] >= 0 and edges[-1] > 10 * (middle := np.median(edges)) > 0:
+        axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(middle)), linscale=0.7)
+        axes.set_xlim(edges[0], edges[-1])
+
+
 def label_density(axes: Any, z: str, what: str = "Events") -> None:
     axes.set_ylabel(f"{what} per unit of {z}", parse_math=False)
 

@@ -139,10 +139,10 @@ def fraction_table(fit: PeakFit, bins: int | list[float] | None) -> FractionTabl
         edges = np.linspace(fit.low, fit.high, bins + 1)
     else:
         near = fit.peak.position + fit.peak.width * np.r_[-EDGE_WIDTHS[::-1], EDGE_WIDTHS]
-        sides = [np.linspace(*ends, SIDEBAND_BINS + 1)[1:-1] for ends in ((fit.low, near[0]), (near[-1], fit.high))]
+        sides = np.linspace([fit.low, near[-1]], [near[0], fit.high], SIDEBAND_BINS + 1)[1:-1].ravel()
         # The fit's own bins all have a positive weight.
         inner = fit.histogram.edges[1:-1]
-        edges = np.r_[fit.low, np.unique(inner[abs(inner[:, None] - np.r_[near, *sides]).argmin(axis=0)]), fit.high]
+        edges = np.r_[fit.low, np.unique(inner[abs(inner[:, None] - np.r_[near, sides]).argmin(axis=0)]), fit.high]
     return FractionTable(Path("the fit"), edges, fit.fractions(edges))
 
 
