@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from suite.weak.evaluation.peak import cut_rows, cut_warnings, with_error
+from suite.weak.evaluation.cut_table import cut_warnings, with_error
+from suite.weak.evaluation.peak import cut_rows
 from suite.weak.spectrum.cuts import best_cut, scan_cuts, score_keeping
 
 

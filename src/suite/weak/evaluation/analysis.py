@@ -15,6 +15,7 @@ from suite.core.runs.job import Findings, Job
 from suite.weak.data.base import CHUNK, EventData
 from suite.weak.data.user_events import EventTable
 from suite.weak.evaluation import peak
+from suite.weak.evaluation.cut_table import cut_lines, cut_warnings, cuts_csv, with_error
 from suite.weak.evaluation.figures import spectrum_figure
 from suite.weak.evaluation.peak_figures import fit_figure, peak_figures
 from suite.weak.evaluation.spectra import spectrum_curves
@@ -47,7 +48,7 @@ def with_spectra(train: Callable[[Job], Findings]) -> Callable[[Job], Findings]:
         except SettingError:
             raise
         except SuiteError as error:
-            signal = peak.with_error(*fit.yields().signal)
+            signal = with_error(*fit.yields().signal)
             raise SuiteError(f"{error} The fit, of {signal} signal events, is in {_drawn(fit, data, job)}.") from error
         return _with_peak(findings, data, fit)
 
@@ -76,7 +77,7 @@ def _with_peak(findings: Findings, data: EventTable, fit: PeakFit) -> Findings:
     findings.metrics["fit/significance"] = fit.significance
     findings.facts["fit"] = peak.fit_facts(fit)
     findings.summary += peak.fit_lines(fit, z_name)
-    findings.headline = f"signal {peak.with_error(*fit.yields().signal)}, {findings.headline}"
+    findings.headline = f"signal {with_error(*fit.yields().signal)}, {findings.headline}"
     if data.tuning:
         return findings
     assert isinstance(findings.model, Scorer) and data.peak
@@ -84,14 +85,14 @@ def _with_peak(findings: Findings, data: EventTable, fit: PeakFit) -> Findings:
     scores = _scores(findings, torch.from_numpy(rows.features), torch.from_numpy(rows.z).float())
     cuts = scan_cuts(fit, rows.z, rows.weights, scores)
     findings.facts["cuts"] = table = peak.cut_rows(cuts)
-    findings.files["cuts.csv"] = peak.cuts_csv(table)
+    findings.files["cuts.csv"] = cuts_csv(table)
     findings.curves["fit"] = peak.fit_curves(fit)
     if (best := best_cut(cuts)).score:
         findings.curves["best_cut_fit"] = peak.fit_curves(best.fit)
     marked = next(row for row in table if row["best"])
     findings.metrics |= {f"cut/{name}": value for name, value in marked.items() if isinstance(value, float)}
-    warned = peak.cut_warnings(table, data.peak.least_p_value, bool(findings.facts.get("sculpted")))
-    findings.summary += peak.cut_lines(table, fit.window, z_name) + warned
+    warned = cut_warnings(table, data.peak.least_p_value, bool(findings.facts.get("sculpted")))
+    findings.summary += cut_lines(table, fit.window, z_name) + warned
     findings.facts["verdict"] += [f"{label}: {text}" for label, text in warned]
     findings.figures |= peak_figures(findings.curves, findings.facts)
     _add_spectrum(findings, data, rows.z, rows.weights, scores, "All events, scored out of fold")

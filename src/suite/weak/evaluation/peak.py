@@ -1,37 +1,14 @@
 """What a run with `data.peak` records and prints of its fit and its cuts."""
 
-import csv
-import io
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from suite.weak.evaluation.curves import significant
+from suite.weak.evaluation.cut_table import Lines, with_error
 from suite.weak.spectrum.cuts import Cut, best_cut
 from suite.weak.spectrum.fit import PeakFit
-
-Lines = list[tuple[str, str]]
-CUT_HEADER = [
-    "Score from",
-    "Kept",
-    "Signal",
-    "Background",
-    "Purity",
-    "Purity under the peak",
-    "S/sqrt(S+B)",
-    "Fit's p",
-    "",
-]
-
-
-def with_error(value: float, error: float, unit: str = "") -> str:
-    """To the second digit of the error, and at least to whole events."""
-    if not 0 < error < math.inf:
-        return f"{value:.4g}{unit}"
-    digits = max(0, 1 - math.floor(math.log10(error)))
-    return f"{value:,.{digits}f} ± {error:,.{digits}f}{unit}" if digits < 7 else f"{value:.3g} ± {error:.2g}{unit}"
 
 
 def fit_metrics(fit: PeakFit) -> dict[str, float]:
@@ -87,28 +64,6 @@ def cut_rows(cuts: Sequence[Cut]) -> list[dict[str, Any]]:
     return rows
 
 
-def cut_cells(row: Mapping[str, Any]) -> list[str]:
-    """Under `CUT_HEADER`."""
-    return [
-        str(row["score"]) if row["score"] else "no cut",
-        f"{row['kept']:.0%}",
-        *(with_error(row[name], row[f"{name}_error"]) for name in ("signal", "background")),
-        *(with_error(100 * row[name], 100 * row[f"{name}_error"], "%") for name in ("purity", "peak_purity")),
-        f"{row['expected_significance']:,.1f}"
-        if row["expected_significance"] >= 1
-        else f"{row['expected_significance']:.2g}",
-        f"{row['p_value']:.2g}",
-        "best" * row["best"],
-    ]
-
-
-def cuts_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
-
-
 def fit_lines(fit: PeakFit, z: str) -> Lines:
     yields, best = fit.yields(), fit.best
     choice = f", the best of {fit.tried} models, with {fit.weights[0]:.0%} of their weight" * (fit.tried > 1)
@@ -124,25 +79,3 @@ def fit_lines(fit: PeakFit, z: str) -> Lines:
         ("Signal", with_error(*yields.signal) + f", over all models; the best alone gives {alone}" * (fit.tried > 1)),
         ("Background", with_error(*yields.background)),
     ]
-
-
-def cut_lines(rows: Sequence[Mapping[str, Any]], window: Sequence[float], z: str) -> Lines:
-    grid = [CUT_HEADER, *map(cut_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    header, *body = ("  ".join(map(str.rjust, cells, widths)).rstrip() for cells in grid)
-    note = f"under the peak is {z} {window[0]:.6g} to {window[1]:.6g}; S/sqrt(S+B) is expected there"
-    return [("Cuts", header), *(("", line) for line in body), ("", note)]
-
-
-def cut_warnings(rows: Sequence[Mapping[str, Any]], least_p_value: float, sculpted: bool) -> Lines:
-    whole, *cuts = rows
-    warnings = []
-    if poor := [str(row["score"]) for row in cuts if row["p_value"] < least_p_value]:
-        warnings.append(f"The fit is poor after the cut at {', '.join(poor)}, so do not use that yield.")
-    grown = any(
-        row["signal"] - whole["signal"] > 3 * math.hypot(row["signal_error"], whole["signal_error"]) for row in cuts
-    )
-    if cuts and (sculpted or grown):
-        cause = "A cut leaves more signal than there was" if grown else "The score reshapes the sidebands"
-        warnings.append(f"{cause}, so the yields after cuts may include sculpted background.")
-    return [("Warning", text) for text in warnings]

@@ -6,8 +6,8 @@ from suite.core.report.grid import Strong, Table
 from suite.core.report.groups import Group
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
+from suite.weak.evaluation.cut_table import CUT_HEADER, cut_cells
 from suite.weak.evaluation.figures import spectrum_figure
-from suite.weak.evaluation.peak import CUT_HEADER, cut_cells
 from suite.weak.evaluation.peak_figures import peak_figures
 from suite.weak.report.series import labels, rank
 
