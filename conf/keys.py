@@ -6,7 +6,7 @@ RESULT_KEYS = ("family", "budget", "seed", "replicas", "data", "method", "encode
 TEXT_KEYS = (
     "encoder.model",
     *(f"data.{key}" for key in ("root", "pairs", "test_pairs", "hard_pairs")),
-    *(f"data.{key}" for key in ("fractions", "selection", "z", "weight", "label", "tree")),
+    *(f"data.{key}" for key in ("fractions", "selection", "z", "group", "weight", "label", "tree")),
 )
 TEXT_LIST_KEYS = (
     *(f"data.{key}" for key in ("files", "signal_files", "background_files", "hard_negatives")),

@@ -13,19 +13,23 @@ data:
   signal_files: null
   background_files: null
   tree: null
-  # With truth, null takes every other column of numbers.
+  # Columns, or expressions such as log(pt). With truth, null takes every other column of numbers.
   features: null
   # The column that is binned, and a number of equal bins or their edges. null takes the bins of data.fractions.
   # An open outer edge is -inf or inf.
   z: null
   bins: null
+  # In place of z and bins: a column that names each event's group.
+  group: null
   weight: null
   # A cut, such as "pt > 20 && abs(eta) < 2.4".
   selection: null
   # The number that stands for a missing value, such as -999.
   missing: null
-  # A table low,high,fraction or low,high,signal,background.
+  # A table low,high,fraction or low,high,signal,background. For groups, group,fraction or file,fraction.
   fractions: null
+  # Your statement that, within each class, the features do not depend on z. Fractions without a peak need it, or truth.
+  independent: false
   # In place of fractions: roughly where in z the signal peaks. The run fits it. docs/events-peak.md has the next five.
   peak: null
   # A shape's name, a list of names, or a template's file. null weighs all the standard shapes.
@@ -40,13 +44,14 @@ data:
   label: null
   signal: null
   test_share: 0.2
-  # Keeps the split, and the folds, the same for every seed.
+  # Draws another split and other folds. They are the same for every seed.
   split_seed: null
   # Also train this many folds, so that suite.predict scores each training event by networks that never saw it.
   folds: null
   # For studies: multiply all fractions by a factor, and give each a relative Gaussian error.
   fraction_scale: 1.0
   fraction_noise: 0.0
+  cache: ${paths.cache}
 
 replicas: 10
 

@@ -19,6 +19,8 @@ from suite.weak.io.writers import writer_for
 from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
 
+UNITS_STRIDE = 101
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.description = "Score events to .csv, .parquet or .root, or with no INPUT export the model to .onnx."
@@ -55,6 +57,8 @@ def predict(model: Scorer | Classifier, arguments: Namespace) -> None:
         print(f"{counts['training']:,} were training events, and were scored by folds that never saw them.")
     if counts["outside"]:
         print(f"{counts['outside']:,} lie far outside the training range, and have outside=1: distrust their scores.")
+    if counts["unknown"]:
+        print(f"{counts['unknown']:,} of those have a category that no training event had.")
 
 
 def _export(scorer: Scorer, arguments: Namespace) -> None:
@@ -76,17 +80,29 @@ def _scored(
     seen: set[int] = set()
     names = [field.name for field in ids]
     for source in sources:
-        for chunk in chunks_of(source, [*scorer.columns, *names], text=names):
-            events = torch.from_numpy(chunk.matrix(scorer.columns)).T
-            scores = scorer.predict(events)
+        doubt = None
+        for chunk in chunks_of(source, [*scorer.columns, *names], text=[*names, *scorer.categories]):
+            events = scorer.computed(chunk)
+            if doubt is None and (doubt := scorer.doubt_of_units(events.values) and _doubt_of_units(scorer, source)):
+                print(f"{source}: {doubt} All its events have outside=1.")
+            scores = scorer.predict(events, other_units=bool(doubt))
+            counts.update(unknown=0 if events.unknown is None else int(events.unknown.sum()))
             if distinct:
-                first = _first_met(scorer.keys(events), seen)
+                first = _first_met(events.keys(), seen)
                 counts.update(repeats=int((~first).sum()))
                 chunk, scores = chunk.where(first), scores[first]
             counts.update(rows=len(scores), outside=int(scores["outside"].sum()))
             counts.update(training=int((scores["fold"] >= 0).sum()) if scorer.folds else 0)
             copies = {field.name: copied(chunk, field) for field in ids}
             yield pa.table(copies | {name: pa.array(scores[name]) for name in scores})
+
+
+def _doubt_of_units(scorer: Scorer, source: Source) -> str:
+    """Of all its events, since the first ones of a sorted file are unlike the rest."""
+    parts = (scorer.computed(chunk).values for chunk in chunks_of(source, scorer.columns, scorer.categories))
+    first = next(parts)
+    sample = [part[:, ::UNITS_STRIDE].clone() for part in parts]
+    return scorer.doubt_of_units(torch.cat([first[:, ::UNITS_STRIDE], *sample], dim=1) if sample else first)
 
 
 def _first_met(keys: np.ndarray, seen: set[int]) -> np.ndarray:

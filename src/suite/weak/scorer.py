@@ -1,5 +1,8 @@
 """The model that a run saves: from a table's columns to each event's score."""
 
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,19 +11,39 @@ import torch
 from torch import Tensor
 
 from suite.core.saved_model import Portable
+from suite.weak.data.base import Split
+from suite.weak.io.base import Chunk
 from suite.weak.io.row_keys import row_keys
 from suite.weak.networks import Classifier, event_matrix
 from suite.weak.preparation import Preparation
+from suite.weak.recipe import Recipe
 from suite.weak.spectrum.sweights import SWeights
+from suite.weak.units import Units
 
 # For a model that was saved without its training range, in standard deviations from the training mean.
 ASSUMED_RANGE = 6
 PIECE = 1 << 14
 
 
+@dataclass(frozen=True)
+class Computed:
+    """Events whose features have been worked out."""
+
+    values: Tensor  # [features, events], and z in a last row where it is needed
+    keys: Callable[[], np.ndarray]
+    unknown: Tensor | None = None  # [events]: whether one has a category that no training event had
+
+    @classmethod
+    def of(cls, features: Tensor, z: Tensor, keys: np.ndarray | None = None) -> "Computed":
+        """For a run's own events. Without `keys`, none of them counts as a training event."""
+        known_by = np.zeros(len(z), np.uint64) if keys is None else keys
+        return cls(torch.cat([features, z[:, None]], dim=1).T, lambda: known_by)
+
+
 class Scorer(Portable):
     """Events are a data frame or a mapping that has the `columns`, or an array [events, columns] in that order.
 
+    In an array, a column of text holds positions in its list of `categories`.
     With `folds`, an event of the training side is known by its values, and scored by the fold that left it out.
     """
 
@@ -35,20 +58,34 @@ class Scorer(Portable):
         classifier: Classifier,
         training_events: int = 0,
         sweights: SWeights | None = None,
+        recipe: Recipe | None = None,
+        units: Units | None = None,
         **folds: "Scorer",
     ) -> None:
         names = {"feature_names": feature_names, "z_name": z_name, "training_events": training_events}
-        super().__init__(**names, preparation=preparation, classifier=classifier, sweights=sweights, **folds)
+        parts = {"sweights": sweights, "recipe": recipe, "units": units}
+        super().__init__(**names, preparation=preparation, classifier=classifier, **parts, **folds)
         self.feature_names = feature_names
         self.z_name = z_name
-        self.columns = feature_names + [z_name] * bool(preparation.decorrelated or folds)
+        self._z = [z_name] * bool(z_name and (preparation.decorrelated or folds))
+        self.columns = list(dict.fromkeys([*(recipe.features.columns if recipe else feature_names), *self._z]))
+        self.categories = recipe.features.categories if recipe else {}
         self.replicas = classifier.replicas
         self.preparation = preparation
         self.classifier = classifier
         self.sweights = sweights
+        self.recipe = recipe
+        self.units = units
         self.folds = torch.nn.ModuleList(folds.values())
         self.register_buffer("training_keys", torch.zeros(training_events, dtype=torch.int64))
         self.register_buffer("training_folds", torch.zeros(training_events, dtype=torch.int8))
+
+    @classmethod
+    def of(cls, split: Split, preparation: Preparation, classifier: Classifier) -> "Scorer":
+        features, categories = split.training.features.T, split.categories
+        columns = [None if number in categories else values for number, values in enumerate(features)]
+        units, recipe = Units.of([*columns, split.z_values()[0]]), split.recipe and Recipe.of(split.recipe)
+        return cls(split.feature_names, split.z_name, preparation, classifier, recipe=recipe, units=units)
 
     @classmethod
     def around(cls, classifier: Classifier) -> "Scorer":
@@ -61,8 +98,8 @@ class Scorer(Portable):
 
     def with_folds(self, folds: list["Scorer"], keys: Tensor, fold_of_key: Tensor) -> "Scorer":
         named = {f"fold_{number}": fold for number, fold in enumerate(folds)}
-        whole = Scorer(self.feature_names, self.z_name, self.preparation, self.classifier, len(keys), None, **named)
-        whole.training_keys, order = keys.sort()
+        whole = Scorer(**self.arguments | {"training_events": len(keys)}, **named)
+        whole.training_keys, order = keys.sort(stable=True)
         whole.training_folds = fold_of_key[order]
         return whole
 
@@ -73,8 +110,8 @@ class Scorer(Portable):
 
     def logits(self, events: Any) -> Tensor:
         """[replicas, events]. Rank by these: in float32 the sigmoid merges confident scores."""
-        values = self._values(events)
-        return self._logits(values, self._fold_of(values))
+        computed = self.computed(events)
+        return self._logits(computed.values, self._fold_of(computed))
 
     def scores(self, events: Any) -> Tensor:
         """[replicas, events], in 0..1."""
@@ -85,36 +122,71 @@ class Scorer(Portable):
         return self.scores(events).mean(dim=0)
 
     @torch.no_grad()
-    def predict(self, events: Any) -> pd.DataFrame:
-        """The columns that `suite.predict` writes, with a data frame's own index."""
-        values = self._values(events)
-        folds = self._fold_of(values)
+    def predict(self, events: Any, other_units: bool | None = None) -> pd.DataFrame:
+        """The columns that `suite.predict` writes, with a data frame's own index.
+
+        A caller that scores a table in parts says whether it is in `other_units`.
+        """
+        computed = self.computed(events)
+        values, folds = computed.values, self._fold_of(computed)
+        if other_units is None and (other_units := bool(doubt := self.doubt_of_units(values))):
+            warnings.warn(f"{doubt} All events have outside=1.", stacklevel=3)
+        outside = torch.cat([self._outside(piece) for piece in values.split(PIECE, dim=1)]) | other_units
+        outside |= False if computed.unknown is None else computed.unknown
         # In float64, confident scores stay apart.
         scores = self._logits(values, folds).double().sigmoid()
         mean = scores.mean(dim=0)
         columns = {
             "score": mean,
             "score_spread": (scores - mean).square().mean(dim=0).sqrt().float(),
-            "outside": torch.cat([self.preparation.outside(piece) for piece in values.split(PIECE, dim=1)]).char(),
+            "outside": outside.char(),
             **({} if folds is None else {"fold": folds}),
-            **({"sweight": self.sweights(values[-1], self.keys(values.T))} if self.sweights else {}),
+            **({"sweight": self.sweights(values[-1], computed.keys())} if self.sweights else {}),
         }
         index = events.index if isinstance(events, pd.DataFrame) else None
         return pd.DataFrame({name: column.cpu().numpy() for name, column in columns.items()}, index, copy=False)
 
+    def doubt_of_units(self, values: Tensor) -> str:
+        """Of a table's computed values, or of a sample of them. Empty if there is none."""
+        names, factors = [*self.feature_names, self.z_name], self.units.factors(self._known(values)) if self.units else {}
+        changes = [
+            f"'{names[number]}' is about {max(factor, 1 / factor):,.0f} times {'larger' if factor > 1 else 'smaller'}"
+            for number, factor in factors.items()
+        ]
+        return f"{' and '.join(changes)} than in training, and may be in other units." if changes else ""
+
     def keys(self, events: Any) -> np.ndarray:
         """A hash of each event's `columns`."""
-        values = self._values(events)
-        return row_keys(values.masked_fill(self.preparation.absent(values), torch.nan).cpu().numpy())
+        return self.computed(events).keys()
 
-    def _values(self, events: Any) -> Tensor:
-        return event_matrix(events, self.columns).to(self.classifier.centre).T
+    def computed(self, events: Any) -> Computed:
+        like = self.classifier.centre
+        if isinstance(events, Computed):
+            return replace(events, values=events.values[: len(self.feature_names) + len(self._z)].to(like))
+        if self.recipe is None:
+            rows = torch.from_numpy(events.matrix(self.columns)).T if isinstance(events, Chunk) else events
+            values = event_matrix(rows, self.columns).to(like).T
+            return Computed(values, lambda: row_keys(self._known(values).cpu().numpy()))
+        features, table = self.recipe.features, self.recipe.table(events, self.columns)
+        (matrix, unknown), z = features.matrix(table), [features.numbers(table, name) for name in self._z]
+        return Computed(
+            torch.from_numpy(np.vstack([matrix, *z])).to(like),
+            lambda: row_keys([*features.key_columns(table, matrix), *z]),
+            torch.from_numpy(unknown).to(like.device),
+        )
 
-    def _fold_of(self, values: Tensor) -> Tensor | None:
+    def _known(self, values: Tensor) -> Tensor:
+        return values.masked_fill(self.preparation.absent(values), torch.nan)
+
+    def _outside(self, values: Tensor) -> Tensor:
+        far = self.preparation.outside(values)
+        return far if self.units is None else far | self.units.too_small(self._known(values[: self.preparation.columns]))
+
+    def _fold_of(self, events: Computed) -> Tensor | None:
         """-1 for an event that no network has seen."""
         if not self.folds:
             return None
-        keys = torch.from_numpy(self.keys(values.T).view(np.int64)).to(values.device)
+        keys = torch.from_numpy(events.keys().view(np.int64)).to(events.values.device)
         places = torch.searchsorted(self.training_keys, keys).clamp(max=len(self.training_keys) - 1)
         return torch.where(self.training_keys[places] == keys, self.training_folds[places], -1)
 

@@ -3,7 +3,7 @@ import pytest
 
 from suite.core.errors import SettingError, SuiteError
 from suite.weak.io.base import Chunk
-from suite.weak.io.selection import Selection
+from suite.weak.io.columns.expression import Selection
 
 CELLS = pd.DataFrame({"pt": [10, 25, 40, None], "jet.eta": [-3, 1, -2, 0], "n jets": [0, 2, 1, 0], "set": list("tv&t")})
 

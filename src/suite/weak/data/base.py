@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -13,6 +13,7 @@ from suite.core.data import DataSet, Epochs
 from suite.core.errors import SuiteError
 from suite.weak.data.batches import BatchEvents
 from suite.weak.data.events import BinnedEvents, LabeledEvents, require_distinct_fractions
+from suite.weak.io.columns.features import Features
 from suite.weak.io.row_keys import lots, row_keys
 
 Events = TypeVar("Events", bound=BinnedEvents)
@@ -30,11 +31,16 @@ class Split:
     held_out: BinnedEvents
     feature_names: list[str]
     edges: Tensor  # [bins + 1]
-    z_name: str = "z"
+    z_name: str = "z"  # empty for groups
     z: tuple[Tensor, Tensor] | None = None  # of both sides; without it, each event lies at its bin's centre
     missing: float | None = None  # what stands for a missing value in the files
-    # A text column's number among the features -> its values. The feature holds their positions in that list.
-    categories: dict[int, list[str]] = field(default_factory=dict)
+    recipe: Features | None = None  # where a feature is an expression or a category
+
+    @property
+    def categories(self) -> dict[int, list[str]]:
+        """A text column's number among the features -> its values. The feature holds their positions in that list."""
+        known = self.recipe.code_of if self.recipe else {}
+        return {self.feature_names.index(column): list(codes) for column, codes in known.items()}
 
     def z_values(self) -> tuple[Tensor, Tensor]:
         centres = ((self.edges[1:] + self.edges[:-1]) / 2).float()
@@ -47,6 +53,8 @@ class EventData(DataSet):
     title: str
     # A method that takes one step a bin goes through the bins again until an epoch has this many.
     fewest_steps = 1
+    # The user's statement that, within each class, the features do not depend on z.
+    independent = False
     _inputs: tuple[nn.Module, BinnedEvents] | None = None
 
     def __init__(self, batch_events: BatchEvents = "all", tuning: bool = False) -> None:
@@ -83,17 +91,24 @@ class EventData(DataSet):
         """For out-of-fold scores: each training event's key and fold."""
         return None
 
+    def with_fractions_of(self, events: BinnedEvents, rows: Tensor | slice) -> BinnedEvents:
+        """Where labels give the fractions, those of `rows` alone."""
+        return events
+
     def training_on(self, rows: Tensor) -> Self:
         """A copy that keeps only those of the training events."""
         part, split, (z, held_out_z) = copy.copy(self), self.split, self.split.z_values()
-        part.split = replace(split, training=split.training.subset(rows), z=(z[rows], held_out_z))
+        training = self.with_fractions_of(split.training, rows).subset(rows)
+        part.split = replace(split, training=training, z=(z[rows], held_out_z))
         part._inputs = None
         return part
 
     def trained(self) -> tuple[BinnedEvents, Tensor]:
         """The events that a module is fitted on, and their z."""
         events, z = self.split.training, self.split.z_values()[0]
-        return (events, z) if (rows := self._set_aside) is None else (events.subset(~rows), z[~rows])
+        if (rows := self._set_aside) is None:
+            return events, z
+        return self.with_fractions_of(events, ~rows).subset(~rows), z[~rows]
 
     def training_inputs(self, preparation: nn.Module) -> BinnedEvents:
         if self._inputs is None or self._inputs[0] is not preparation:
@@ -123,7 +138,8 @@ class EventData(DataSet):
         if self.tuning:
             events, z = self.split.held_out, self.split.z_values()[1]
         elif (rows := self._set_aside) is not None:
-            events, z = self.split.training.subset(rows), self.split.z_values()[0][rows]
+            events = self.with_fractions_of(self.split.training, ~rows).subset(rows)
+            z = self.split.z_values()[0][rows]
         else:
             return []
         sample = slice(None, None, math.ceil(len(z) / MOST_VALIDATED))
@@ -142,7 +158,9 @@ class EventData(DataSet):
     def _set_aside(self) -> Tensor | None:
         if not self.always_validates or self.tuning:
             return None
-        keys = row_keys([*self.split.training.features.T.numpy(), self.split.z_values()[0].numpy()])
+        events, z = self.split.training, self.split.z_values()[0]
+        known_by = [events.bins] if events.whole_groups else [*events.features.T, z]
+        keys = row_keys(column.numpy() for column in known_by)
         return torch.from_numpy(lots(keys, 0, VALIDATION) < OWN_VALIDATION_SHARE)
 
     def _whole(self, events: BinnedEvents, z: Tensor) -> Epochs:

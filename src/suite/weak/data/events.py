@@ -41,6 +41,14 @@ class BinnedEvents:
     def without_labels(self) -> "BinnedEvents":
         return BinnedEvents(**{known.name: getattr(self, known.name) for known in fields(BinnedEvents)})
 
+    def without_other_fractions(self) -> Self:
+        """With 0 for every bin that holds none of these events."""
+        return replace(self, fractions=self.fractions * (self.bins.bincount(minlength=len(self.fractions)) > 0))
+
+    @property
+    def whole_groups(self) -> bool:
+        return not self.ordered and len(self.fractions) >= MANY_GROUPS
+
     def bin_shares(self) -> Tensor:
         """p(z): each bin's share of the total weight. In a part of the events, negative weights can outweigh a bin."""
         totals = histogram(self.bins, self.weights, len(self.fractions)).clamp(min=0)
@@ -83,7 +91,8 @@ def histogram(bins: Tensor, weights: Tensor, count: int) -> Tensor:
 def require_distinct_fractions(events: BinnedEvents) -> None:
     fractions = events.fractions[events.occupied()]
     if fractions.max() - fractions.min() < SAME_FRACTION:
+        kind = "bin" if events.ordered else "group"
         raise SuiteError(
-            f"Every bin that holds events has the same signal fraction, {fractions[0]:.3g}. A constant score matches "
-            "them all, so they cannot tell signal from background. Choose bins whose fractions differ."
+            f"Every {kind} that holds events has the same signal fraction, {fractions[0]:.3g}. A constant score matches "
+            f"them all, so they cannot tell signal from background. Choose {kind}s whose fractions differ."
         )

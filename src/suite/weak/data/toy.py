@@ -1,7 +1,7 @@
 """The report's toy data. It states no parameters: these reproduce its AUC and the two bin fractions that it quotes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -77,6 +77,7 @@ class Toy(EventData):
 
     def load(self) -> Split:
         training, held_out = (self._binned(*side) for side in self.sides)
+        held_out = replace(held_out, fractions=training.fractions)
         training_z, held_out_z = (torch.from_numpy(np.r_[signal.z, rest.z]).float() for signal, rest in self.sides)
         return Split(training, held_out, ["x1", "x2"], torch.from_numpy(self.edges), z=(training_z, held_out_z))
 

@@ -1,19 +1,22 @@
-"""A table of each bin's signal fraction, or of its fitted signal and background yields."""
+"""A table of each bin's or group's signal fraction, or of its fitted signal and background yields."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from suite.core.errors import SuiteError
 from suite.core.io.numbers import mostly_numbers, numbers
-from suite.core.io.tables import find_layout, read_table
+from suite.core.io.tables import find_layout, match_columns, read_table, require_columns
+from suite.weak.io.columns.names import name_of
 
 # Edges agree if they differ by less than this share of the narrowest bin, as after rounding for print.
 EDGE_TOLERANCE = 0.01
-COLUMNS = ["low", "high", "fraction", "signal", "background"]
+VALUES = ["fraction", "signal", "background"]
 # The words in a further column's name that say what it holds.
 NO_YIELD = re.compile(
     r"\b(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std|stat|syst?|[de](sig(nal)?|background|bkg)|chi|chisq|ndo?f|nll"
@@ -21,6 +24,8 @@ NO_YIELD = re.compile(
     r"|total|sum|entries|observed|notes?|comments?)\b|^(n|n ?events|events|count|data|id)$"
 )
 BACKGROUND = re.compile(r"\bn?(backgrounds?|bkgd?|bg|mis ?id|comb(inatorial)?|fakes?)\b")
+ERROR = r"(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std)"
+ERROR_OF = {"fraction": re.compile(rf"(frac(tion)? )?{ERROR}|{ERROR} frac(tion)?"), "signal": re.compile(rf"signal {ERROR}|{ERROR} signal")}
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,11 @@ class FractionTable:
     path: Path
     edges: np.ndarray  # [bins + 1]
     fractions: np.ndarray  # [bins]
+    errors: np.ndarray | None = None
+
+    def content(self) -> list[Any]:
+        errors = [] if self.errors is None else [self.errors.round(9).tolist()]
+        return [list(map(str, self.edges)), self.fractions.round(9).tolist(), *errors]
 
     def require_bins(self, bins: int | list[float]) -> None:
         count = bins if isinstance(bins, int) else len(bins) - 1
@@ -41,42 +51,120 @@ class FractionTable:
             )
 
 
-def read_fractions(path: Path) -> FractionTable:
-    others = [name for name in find_layout(path, COLUMNS[:2]).columns if name and name.casefold() not in COLUMNS]
-    others = [name for name in others if not NO_YIELD.search(_words(name))]
-    cells = read_table(path, COLUMNS[:2], COLUMNS[2:], whole_rows=True)
-    names = ["fraction"] if "fraction" in cells else ["signal", "background"]
-    if not set(names) <= set(cells) or cells.empty:
-        raise SuiteError(f"{path} needs a row for each bin under low,high,fraction or low,high,signal,background.")
-    if "fraction" not in cells:
-        cells = read_table(path, ["low", "high", *names], others, whole_rows=True)
-        names += _further_backgrounds(cells, others, path)
-    table = cells[["low", "high", *names]].apply(numbers, args=(path, cells.attrs["decimal"])).sort_values("low")
+@dataclass(frozen=True)
+class GroupTable:
+    path: Path
+    names: list[str]
+    fractions: np.ndarray
+    errors: np.ndarray | None
 
-    def refuse(wrong: np.ndarray, column: str, cause: str) -> None:
-        if wrong.any():
-            row = table.index[wrong.argmax()]
-            raise SuiteError(f"{path}, row {row}, column '{column}': '{cells.at[row, column]}' {cause}.")
+    def content(self) -> list[Any]:
+        return [self.names, self.fractions.tolist(), None if self.errors is None else self.errors.tolist()]
 
-    for name in table:
-        refuse(table[name].isna().to_numpy(), name, "is not a number")
-    low, high, *values = table.to_numpy().T
-    refuse(high <= low, "high", "should lie above the bin's low edge")
+
+def read_fractions(given: Any) -> FractionTable:
+    """`given` is a path, or a data frame."""
+    table = _Table(given, ["low", "high"], "bin")
+    low, high = table.numbers("low"), table.numbers("high")
+    order = low.argsort()
+    table.cells, low, high = table.cells.iloc[order], low[order], high[order]
+    table.refuse(high <= low, "high", "should lie above the bin's low edge")
     joined = np.isclose(low[1:], high[:-1], rtol=0, atol=_tolerance(high - low))
-    refuse(
+    table.refuse(
         np.r_[False, ~joined], "low", "should be the high edge of the bin below: bins leave no gap and do not overlap"
     )
-    if names == ["fraction"]:
-        (fractions,) = values
-        refuse((fractions < 0) | (fractions > 1), "fraction", "lies outside 0..1. Write 12% or 0.12, and not 12")
+    return FractionTable(table.path, np.r_[low, high[-1]], *table.fractions())
+
+
+def read_group_fractions(given: Any, column: str | None) -> GroupTable:
+    """The names stand under `group`, under the name of the events' `column`, or without one under `file`."""
+    headers = [column, "group"] if column else ["file"]
+    if isinstance(given, pd.Series | Mapping) and not set(VALUES) & set(given.keys()):
+        given = pd.DataFrame({headers[0]: list(given.keys()), "fraction": list(dict(given).values())})
+    refusals = []
+    for header in headers:
+        try:
+            table = _Table(given, [header], "group")
+            break
+        except _NoHeader as refusal:
+            refusals.append(refusal)
     else:
-        for name, yields in zip(names, values, strict=True):
-            refuse(
-                ~np.isfinite(yields) | (yields < 0), name, "gives a fraction outside 0..1. Write 0 for a negative fit"
-            )
-        refuse(sum(values) <= 0, "background", "and the signal yield do not sum above zero")
-        fractions = values[0] / sum(values)
-    return FractionTable(path, np.r_[low, high[-1]], fractions)
+        advice = "" if column else " For bins give data.z, and for groups that a column names give data.group."
+        raise SuiteError(f"{refusals[-1]}{advice}")
+    names = table.cells[header].map(name_of)
+    table.refuse((names == "").to_numpy(bool), header, "is no name")
+    table.refuse(names.duplicated().to_numpy(), header, "has an earlier row too")
+    return GroupTable(table.path, names.tolist(), *table.fractions())
+
+
+class _NoHeader(SuiteError):
+    pass
+
+
+class _Table:
+    """Cells of text, under the `keys` that say what a row is for."""
+
+    def __init__(self, given: Any, keys: list[str], row: str) -> None:
+        self.path = given if isinstance(given, Path) else Path("The data frame of fractions")
+        frame = None if isinstance(given, Path) else _as_text(given)
+        try:
+            columns = find_layout(given, keys).columns if frame is None else list(frame.columns)
+            taken = require_columns(keys, columns, self.path) | match_columns(VALUES, columns, self.path)
+        except SuiteError as error:
+            raise _NoHeader(str(error)) from error
+        self.values = ["fraction"] if "fraction" in taken else ["signal", "background"]
+        others = [name for name in columns if name and name not in taken.values()]
+        self.errors = [name for name in others if ERROR_OF[self.values[0]].fullmatch(_words(name))]
+        others = [name for name in others if "fraction" not in taken and not NO_YIELD.search(_words(name))]
+        if frame is None:
+            self.cells = read_table(given, keys, [*VALUES, *others, *self.errors], whole_rows=True)
+        else:
+            self.cells = frame.rename(columns={spelled: name for name, spelled in taken.items()})
+        if not set(self.values) <= set(taken) or self.cells.empty:
+            start = ",".join(keys)
+            raise SuiteError(f"{self.path} needs a row for each {row} under {start},fraction or {start},signal,background.")
+        if others:
+            self.values += _further_backgrounds(self.cells, others, self.path)
+
+    def numbers(self, column: str, empty: float = np.nan) -> np.ndarray:
+        values = numbers(self.cells[column], self.path, self.cells.attrs["decimal"])
+        values = np.where(np.isnan(values), empty, values)
+        self.refuse(np.isnan(values), column, "is not a number")
+        return values
+
+    def refuse(self, wrong: np.ndarray, column: str, cause: str) -> None:
+        if wrong.any():
+            row = self.cells.index[wrong.argmax()]
+            raise SuiteError(f"{self.path}, row {row}, column '{column}': '{self.cells.at[row, column]}' {cause}.")
+
+    def fractions(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """And their errors."""
+        values, totals = [self.numbers(name) for name in self.values], np.ones(1)
+        if self.values == ["fraction"]:
+            wrong = (values[0] < 0) | (values[0] > 1)
+            self.refuse(wrong, "fraction", "lies outside 0..1. Write 12% or 0.12, and not 12")
+        else:
+            for name, yields in zip(self.values, values, strict=True):
+                wrong = ~np.isfinite(yields) | (yields < 0)
+                self.refuse(wrong, name, "gives a fraction outside 0..1. Write 0 for a negative fit")
+            totals = np.sum(values, axis=0)
+            self.refuse(totals <= 0, "background", "and the signal yield do not sum above zero")
+        if len(self.errors) > 1:
+            raise SuiteError(f"{self.path} has errors under both '{self.errors[0]}' and '{self.errors[1]}'. Keep one.")
+        errors = self.numbers(self.errors[0], empty=0) / totals if self.errors else np.zeros(1)
+        if self.errors:
+            wrong = (errors < 0) | (errors > (1 if self.values == ["fraction"] else np.finfo(float).max))
+            self.refuse(wrong, self.errors[0], f"is no error of a {self.values[0]}. Write it in the same units")
+        return values[0] / totals, errors.clip(max=1) if errors.any() else None
+
+
+def _as_text(given: Any) -> pd.DataFrame:
+    """Rows are named by their position. An index with a name is a column, as after `groupby`."""
+    frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
+    named = [name for name in frame.index.names if name and name not in frame]
+    cells = frame.reset_index(named).reset_index(drop=True).astype("string").fillna("").rename(columns=str)
+    cells.attrs["decimal"] = "."
+    return cells
 
 
 def _further_backgrounds(cells: pd.DataFrame, others: list[str], path: Path) -> list[str]:

@@ -4,15 +4,18 @@ import mmap
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
 from suite.core.errors import SettingError, SuiteError
-from suite.core.io.tables import match_columns, require_columns
+from suite.core.io.tables import require_columns
 from suite.weak.io.base import Chunk, Source
+from suite.weak.io.columns.features import Features, expressions_among
+from suite.weak.io.columns.names import holds_text
 from suite.weak.io.markers import refuse_undeclared_markers, without_marker
 from suite.weak.io.row_keys import SPLIT, lots, row_keys
-from suite.weak.io.selection import Selection
+from suite.weak.io.columns.expression import Selection
 from suite.weak.io.sources import chunks_of
 from suite.weak.io.truth import TruthColumn
 
@@ -22,7 +25,7 @@ MARKER_SAMPLE = 200_000
 
 @dataclass(frozen=True)
 class Request:
-    z: str
+    z: str  # empty for groups
     seed: int = 0
     weight: str | None = None
     label: str | None = None
@@ -30,6 +33,8 @@ class Request:
     selection: Selection | None = None
     missing: float | None = None
     z_range: tuple[float, float] = (-np.inf, np.inf)
+    group: str | None = None
+    training_share: float = 1  # the events with a smaller lot train
 
     @property
     def bookkeeping_marker(self) -> float | None:
@@ -38,7 +43,7 @@ class Request:
 
     def roles(self) -> dict[str, str]:
         """The columns that are never features."""
-        named = {"z": self.z, "weight": self.weight, "label": self.label}
+        named = {"z": self.z, "weight": self.weight, "label": self.label, "group": self.group}
         return {role: name for role, name in named.items() if name}
 
 
@@ -55,66 +60,84 @@ class Rows:
     lots: np.ndarray
     counts: dict[str, int] = field(default_factory=dict)  # rows read and repeated
     dropped: dict[str, int] = field(default_factory=dict)  # reason -> rows
+    groups: np.ndarray | None = None  # each event's, where there is no z
+    recipe: Features | None = None  # where a feature is an expression or a category
 
 
-def candidate_features(sources: list[Source], request: Request) -> tuple[list[str], dict[str, str]]:
-    """The columns of numbers with no other role that every source has, and for the rest a file that lacks them."""
-    first, *others = sources
-    taken = require_columns(request.roles().values(), first.columns, first).values()
-    names = [name for name in first.numeric_columns() if name not in taken]
-    lacking: dict[str, str] = {}
-    for other in others:
-        shared = match_columns(names, other.columns, other)
-        lacking |= {name: other.path.name for name in names if name not in shared}
-        extra = [name for name in other.columns if not match_columns([name], first.columns, first)]
-        lacking |= dict.fromkeys(extra, first.path.name)
-        names = list(shared)
-    # So that the order of the columns changes no result.
-    return sorted(names, key=lambda name: (name.casefold(), name)), lacking
+class Grouping(Protocol):
+    def codes(self, chunk: Chunk, source: Source) -> np.ndarray:
+        """-1 for an event in no group."""
+
+    def arrange(self, events: dict[str, np.ndarray], blocks: list[np.ndarray]) -> np.ndarray:
+        """Number the `groups`, draw the `lots`, and return the events' order."""
 
 
-def read_rows(sources: dict[Source, bool | None], features: list[str], request: Request) -> Rows:
+def read_rows(
+    sources: dict[Source, bool | None], names: list[str], request: Request, grouping: Grouping | None = None
+) -> Rows:
     """`sources` maps each to the class of all its events, or to None."""
-    columns = [*features, *request.roles().values(), *(request.selection.columns if request.selection else [])]
-    for source in sources:
-        _require_separate_roles(require_columns(columns, source.columns, source), features, request)
-    text = [*filter(None, [request.label]), *(request.selection.text_columns if request.selection else [])]
-    reader = _Reader(features, request)
-    for number, (source, is_signal) in enumerate(sources.items()):
-        for chunk in chunks_of(source, columns, text):
-            reader.add(chunk, number, is_signal)
-    return reader.finish(has_truth=bool(request.label) or None not in sources.values())
+    first, categories = next(iter(sources)), []
+    computed = expressions_among(names, first.columns, first)
+    while True:
+        features = Features(names, computed, {name: [] for name in categories}, request.missing)
+        reader = _Reader(features, request, grouping)
+        # A column shows that it holds text when it is read, so a table of numbers is read only once.
+        if not (found := reader.read_until_text(sources)):
+            return reader.finish(has_truth=bool(request.label) or None not in sources.values())
+        categories += found
 
 
-def _require_separate_roles(spelled: dict[str, str], features: list[str], request: Request) -> None:
-    if len({spelled[name] for name in features}) < len(features):
+def _require_separate_roles(spelled: dict[str, str], features: Features, request: Request) -> None:
+    plain = [spelled.get(name, name) for name in features.names]
+    if len(set(plain)) < len(plain):
         raise SettingError("data.features lists a column twice.")
     for role, column in request.roles().items():
-        if spelled[column] in (spelled[name] for name in features):
+        # A feature may be scaled by z, as in pt / mass.
+        if spelled[column] in (plain if role == "z" else map(spelled.get, features.columns)):
             raise SettingError(f"data.features lists '{column}', which is data.{role} and never a feature.")
 
 
 class _Reader:
-    def __init__(self, features: list[str], request: Request) -> None:
+    def __init__(self, features: Features, request: Request, grouping: Grouping | None) -> None:
         self.features = features
         self.request = request
+        self.grouping = grouping
         self.read = 0
         self.dropped: Counter[str] = Counter()
         self.blocks: list[np.ndarray] = []
         self.parts: list[dict[str, np.ndarray]] = []
         self.labels = TruthColumn(request.label, request.signal, request.bookkeeping_marker) if request.label else None
+        # The first values of the columns that only expressions use.
+        operands = [name for name in features.columns if name not in (*features.names, *features.text_columns)]
+        self.operands = {name: np.zeros(0, np.float32) for name in operands}
 
-    def add(self, chunk: Chunk, source: int, is_signal: bool | None) -> None:
+    def read_until_text(self, sources: dict[Source, bool | None]) -> list[str]:
+        """Stops at features that turn out to hold text, and returns them."""
+        features, request, selection = self.features, self.request, self.request.selection
+        columns = [*features.columns, *request.roles().values(), *(selection.columns if selection else [])]
+        for source in sources:
+            _require_separate_roles(require_columns(columns, source.columns, source), features, request)
+        text = [*filter(None, [request.label, request.group]), *features.text_columns]
+        numeric = [name for name in features.names if name not in (*features.code_of, *features.expressions)]
+        for number, (source, is_signal) in enumerate(sources.items()):
+            for chunk in chunks_of(source, columns, [*text, *(selection.words if selection else [])]):
+                if found := [name for name in numeric if holds_text(chunk.cells[name])]:
+                    return found
+                self.add(chunk, source, number, is_signal)
+        return []
+
+    def add(self, chunk: Chunk, source: Source, number: int, is_signal: bool | None) -> None:
         request = self.request
         self.read += len(chunk)
         if request.selection:
             chunk = chunk.where(self._kept(request.selection(chunk), "fail the selection"))
         truth = self.labels.codes(chunk.cells[request.label]) if self.labels else np.full(len(chunk), bool(is_signal))
         part = {
-            "z": without_marker(chunk.numbers(request.z), request.missing),
+            "z": without_marker(chunk.numbers(request.z), request.missing) if request.z else np.zeros(len(chunk)),
             "weights": np.ones(len(chunk)),
             "labels": truth,
-            "source": np.full(len(chunk), source, np.int32),
+            "source": np.full(len(chunk), number, np.int32),
+            **({"groups": self.grouping.codes(chunk, source)} if self.grouping else {}),
         }
         if request.weight:
             part["weights"] = without_marker(chunk.numbers(request.weight), request.bookkeeping_marker)
@@ -122,13 +145,18 @@ class _Reader:
         for reason, fine in {
             f"have no {request.z}": ~np.isnan(part["z"]),
             "lie outside the bins": (part["z"] >= request.z_range[0]) & (part["z"] <= request.z_range[1]),
+            "are in no group": part.get("groups", 0) >= 0,
             "have no weight": ~np.isnan(part["weights"]),
             "have no label": part["labels"] >= 0,
         }.items():
             kept &= self._kept(fine | ~kept, reason)
-        part = {name: values[kept] for name, values in part.items()}
-        self.blocks.append(_own_pages(without_marker(chunk.where(kept).matrix(self.features), request.missing)))
-        self.parts.append(part | {"keys": row_keys([*self.blocks[-1], part["z"]])})
+        part, chunk = {name: values[kept] for name, values in part.items()}, chunk.where(kept)
+        self.blocks.append(_own_pages(self.features.matrix(chunk, learn=True)[0]))
+        known_by = [*self.features.key_columns(chunk, self.blocks[-1]), *([part["z"]] if request.z else [])]
+        self.parts.append(part | {"keys": row_keys(known_by)})
+        for name, values in self.operands.items():
+            if len(values) < MARKER_SAMPLE:
+                self.operands[name] = np.r_[values, self.features.numbers(chunk, name)]
 
     def finish(self, has_truth: bool) -> Rows:
         dropped = {reason: count for reason, count in self.dropped.items() if count}
@@ -136,8 +164,12 @@ class _Reader:
             reasons = "".join(f", and {count:,} {reason}" for reason, count in dropped.items())
             raise SuiteError(f"No event is left: the files hold {self.read:,} rows{reasons}.")
         whole = {name: np.concatenate([part.pop(name) for part in self.parts]) for name in list(self.parts[0])}
+        if self.request.missing is None:
+            self._refuse_markers(whole)
+        if self.labels:
+            whole["labels"] = self.labels.is_signal(whole["labels"])
         whole["lots"] = lots(whole["keys"], self.request.seed, SPLIT)
-        order = whole["lots"].argsort(kind="stable")
+        order = self.grouping.arrange(whole, self.blocks) if self.grouping else whole["lots"].argsort(kind="stable")
         for name in whole:
             whole[name] = whole[name][order]
         repeats = np.diff(whole["keys"]) == 0
@@ -146,15 +178,24 @@ class _Reader:
             "repeated": int(repeats.sum()),
             "repeated_across_files": int((repeats & (np.diff(whole["source"]) != 0)).sum()),
         }
-        features = self._gathered(order)
+        features, recipe = self._gathered(order), self.features
         if self.request.missing is None:
-            self._refuse_markers(whole, features)
-        labels = self.labels.is_signal(whole["labels"]) if self.labels else whole["labels"] if has_truth else None
-        arrays = {name: whole[name] for name in ("z", "weights", "keys", "lots")}
-        return Rows(self.features, features, labels=labels, counts=counts, dropped=dropped, **arrays)
+            columns = zip(recipe.names, features[:MARKER_SAMPLE].T, strict=True)
+            refuse_undeclared_markers({name: values for name, values in columns if name not in recipe.code_of})
+        recipe.keep_categories_of(features, whole["lots"].searchsorted(self.request.training_share))
+        return Rows(
+            recipe.names,
+            features,
+            labels=whole["labels"] if has_truth else None,
+            counts=counts,
+            dropped=dropped,
+            groups=whole.get("groups"),
+            recipe=recipe if recipe.expressions or recipe.code_of else None,
+            **{name: whole[name] for name in ("z", "weights", "keys", "lots")},
+        )
 
-    def _refuse_markers(self, whole: dict[str, np.ndarray], features: np.ndarray) -> None:
-        columns = {self.request.z: whole["z"], **dict(zip(self.features, features[:MARKER_SAMPLE].T, strict=True))}
+    def _refuse_markers(self, whole: dict[str, np.ndarray]) -> None:
+        columns = {self.request.z: whole["z"], **self.operands}
         if self.request.weight:
             columns[self.request.weight] = whole["weights"]
         if self.labels:
@@ -168,7 +209,7 @@ class _Reader:
     def _gathered(self, order: np.ndarray) -> np.ndarray:
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
-        features, stop = np.empty((len(order), len(self.features)), np.float32), len(order)
+        features, stop = np.empty((len(order), len(self.features.names)), np.float32), len(order)
         while self.blocks:
             block = self.blocks.pop().T
             features[places[stop - len(block) : stop]] = block

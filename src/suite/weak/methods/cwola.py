@@ -10,7 +10,7 @@ from torch import Tensor
 from suite.core.build import OpenShare
 from suite.core.data import Epochs
 from suite.weak.data.batches import BatchEvents, LabeledBatch, mixed_rows, take
-from suite.weak.data.events import BinnedEvents
+from suite.weak.data.events import MANY_GROUPS, BinnedEvents, histogram
 from suite.weak.losses import event_loss
 from suite.weak.methods.base import ReplicaMethod
 
@@ -27,7 +27,7 @@ class Cwola(ReplicaMethod):
         share = (events.bin_shares() @ rich.float()).clamp(1e-6, 1 - 1e-6)
         # The two mixtures weigh the same.
         balanced = replace(events, weights=events.weights / torch.where(rich, share, 1 - share)[events.bins])
-        steps = len(events.occupied())
+        steps = MANY_GROUPS if events.whole_groups else len(events.occupied())
 
         def batches() -> Iterator[LabeledBatch]:
             for rows in mixed_rows(events, batch_events, steps):
@@ -43,5 +43,7 @@ class Cwola(ReplicaMethod):
 
 def rich_bins(events: BinnedEvents, share: float) -> Tensor:
     """The richest bins, with as nearly `share` of the weight as they can. Only the order of the fractions counts."""
-    candidates = events.fractions >= events.fractions[events.occupied()].unique()[1:, None]
-    return candidates[(candidates.float() @ events.bin_shares() - share).abs().argmin()]
+    levels, level_of = events.fractions.unique(return_inverse=True)
+    at_or_above = histogram(level_of, events.bin_shares(), len(levels)).flip(0).cumsum(dim=0).flip(0)
+    candidates = level_of[events.occupied()].unique()[1:]
+    return level_of >= candidates[(at_or_above[candidates] - share).abs().argmin()]
