@@ -56,7 +56,7 @@ def new_module(config: dict[str, Any], data: EventData) -> ReplicaMethod:
 
 def _guarded_method(config: dict[str, Any], data: EventData) -> tuple[ReplicaMethod, Verdict]:
     survey = Survey(*data.trained())
-    method, verdict = _method(config, data, survey), Verdict(survey, data.split)
+    method, verdict = _method(config, data, survey), Verdict(survey, data.split, data.independent)
     if method.guard:
         verdict.refuse(verdict.doubt_before_training())
     return method, verdict

@@ -148,7 +148,10 @@ class Scorer(Portable):
 
     def doubt_of_units(self, values: Tensor) -> str:
         """Of a table's computed values, or of a sample of them. Empty if there is none."""
-        names, factors = [*self.feature_names, self.z_name], self.units.factors(self._known(values)) if self.units else {}
+        names, factors = (
+            [*self.feature_names, self.z_name],
+            self.units.factors(self._known(values)) if self.units else {},
+        )
         changes = [
             f"'{names[number]}' is about {max(factor, 1 / factor):,.0f} times {'larger' if factor > 1 else 'smaller'}"
             for number, factor in factors.items()
@@ -180,7 +183,9 @@ class Scorer(Portable):
 
     def _outside(self, values: Tensor) -> Tensor:
         far = self.preparation.outside(values)
-        return far if self.units is None else far | self.units.too_small(self._known(values[: self.preparation.columns]))
+        return (
+            far if self.units is None else far | self.units.too_small(self._known(values[: self.preparation.columns]))
+        )
 
     def _fold_of(self, events: Computed) -> Tensor | None:
         """-1 for an event that no network has seen."""

@@ -14,6 +14,8 @@ from suite.weak.data.events import BinnedEvents
 BatchEvents = PositiveInt | Literal["all"]
 # In a sample, negative weights can cancel the others, and dividing by that sum would blow up or reverse the loss.
 LEAST_NET_WEIGHT = 0.05
+# An epoch takes no more groups than this, at random.
+MOST_GROUP_STEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def bin_epochs(events: BinnedEvents, batch_events: BatchEvents, shuffle: bool) -
     occupied = events.occupied()
     members = events.bins.argsort(stable=True).split(events.bins.bincount()[occupied].tolist())
     fractions, sizes = events.fractions[occupied], events.bin_shares()[occupied] * len(occupied)
+    steps = len(members) if events.ordered else min(len(members), MOST_GROUP_STEPS)
 
     def samples(order: list[int]) -> dict[int, Tensor]:
         """Bin -> positions among its members. They reach the device in one copy, since each copy waits for it."""
@@ -59,13 +62,13 @@ def bin_epochs(events: BinnedEvents, batch_events: BatchEvents, shuffle: bool) -
         return dict(zip(large, torch.stack(drawn).to(events.bins.device), strict=True)) if large else {}
 
     def batches() -> Iterator[BinBatch]:
-        order = torch.randperm(len(members)).tolist() if shuffle else list(range(len(members)))
+        order = torch.randperm(len(members))[:steps].tolist() if shuffle or steps < len(members) else list(range(steps))
         sampled = samples(order)
         for index in order:
             rows = members[index][sampled[index]] if index in sampled else members[index]
             yield BinBatch(*take(events, rows), fractions[index], sizes[index])
 
-    return Epochs(batches, len(members))
+    return Epochs(batches, steps)
 
 
 def importance_sampler(events: BinnedEvents, importance: Tensor) -> Callable[[int, int], tuple[Tensor, Tensor]]:

@@ -123,7 +123,10 @@ class EventFiles(EventData):
     def _candidates(self, request: Request, with_text: bool) -> list[str]:
         """The columns with no other role that every source has."""
         first, *others = self.sources
-        taken, numeric = require_columns(request.roles().values(), first.columns, first).values(), first.numeric_columns()
+        taken, numeric = (
+            require_columns(request.roles().values(), first.columns, first).values(),
+            first.numeric_columns(),
+        )
         names = [name for name in first.columns if name not in taken]
         names = [name for name in names if name in numeric or (with_text and _is_text(first, name))]
         for other in others:

@@ -20,7 +20,7 @@ from suite.weak.evaluation.figures import spectrum_figure
 from suite.weak.evaluation.peak_figures import fit_figure, peak_figures
 from suite.weak.evaluation.spectra import spectrum_curves
 from suite.weak.guard.sidebands import sample_of
-from suite.weak.scorer import Scorer
+from suite.weak.scorer import Computed, Scorer
 from suite.weak.spectrum.cuts import best_cut, scan_cuts
 from suite.weak.spectrum.fit import PeakFit
 from suite.weak.spectrum.known_peak import RefusedFit
@@ -82,7 +82,7 @@ def _with_peak(findings: Findings, data: EventTable, fit: PeakFit) -> Findings:
         return findings
     assert isinstance(findings.model, Scorer) and data.peak
     findings.model = findings.model.with_sweights(SWeights.of(*fit.sweight_curve(), rows.keys))
-    scores = _scores(findings, torch.from_numpy(rows.features), torch.from_numpy(rows.z).float())
+    scores = _scores(findings, torch.from_numpy(rows.features), torch.from_numpy(rows.z).float(), rows.keys)
     cuts = scan_cuts(fit, rows.z, rows.weights, scores)
     findings.facts["cuts"] = table = peak.cut_rows(cuts)
     findings.files["cuts.csv"] = cuts_csv(table)
@@ -108,9 +108,10 @@ def _add_spectrum(
     findings.figures["spectrum"] = spectrum_figure({title: curves}, split.z_name)
 
 
-def _scores(findings: Findings, features: Tensor, z: Tensor) -> np.ndarray:
+def _scores(findings: Findings, features: Tensor, z: Tensor, keys: np.ndarray | None = None) -> np.ndarray:
     """As `suite.predict` writes them."""
     scorer = findings.model
     assert isinstance(scorer, Scorer)
-    pieces = zip(features.split(CHUNK), z[:, None].split(CHUNK), strict=True)
-    return np.concatenate([scorer.predict(torch.cat(piece, 1)[:, : len(scorer.columns)])["score"] for piece in pieces])
+    parts = (slice(start, start + CHUNK) for start in range(0, len(z), CHUNK))
+    pieces = (Computed.of(features[rows], z[rows], None if keys is None else keys[rows]) for rows in parts)
+    return np.concatenate([scorer.predict(piece, other_units=False)["score"] for piece in pieces])

@@ -1,7 +1,7 @@
 """From trained networks to a run's findings: the checks that need no truth, and the figures of merit that do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -14,17 +14,23 @@ from suite.weak.data.base import CHUNK, EventData
 from suite.weak.data.events import BinnedEvents, LabeledEvents
 from suite.weak.evaluation.curves import background_spectra, roc_band, rounded
 from suite.weak.evaluation.figures import fractions_figure, learning_figure, performance_figure
+from suite.weak.evaluation.group_figures import group_fractions_figure, group_performance_figure
 from suite.weak.evaluation.monitor import ACCURACY_CURVE, HeldOutMonitor
+from suite.weak.evaluation.statements import Statements
 from suite.weak.evaluation.summary import headline, summary
-from suite.weak.guard.checks import implied_auc, predicted_fractions, sideband_sculpting
-from suite.weak.guard.sidebands import poor_bins, sample_of
-from suite.weak.guard.verdict import Estimate, Verdict
+from suite.weak.guard.checks import predicted_fractions, sideband_sculpting
+from suite.weak.guard.evidence import evidence_of
+from suite.weak.guard.sidebands import poor_bins, quantile_cuts, sample_of
+from suite.weak.guard.verdict import Verdict
 from suite.weak.methods.base import ReplicaMethod
 from suite.weak.metrics import FEWEST_A_CLASS, FiguresOfMerit, quartiles
-from suite.weak.scorer import Scorer
+from suite.weak.scorer import Computed, Scorer
 
 # Of the training events, no more than this are scored to compare them with the held-out ones.
 COMPARED_EVENTS = 500_000
+# Many groups are shown as this many sets with like fractions.
+SHOWN_SETS = 12
+NOT_CHECKED = "not checked"
 
 
 @dataclass(frozen=True)
@@ -44,18 +50,17 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
         _logits(trained.method.scorer, seen, training_z[rows]),
     )
 
-    implied, error = implied_auc(logits, split.held_out)
-    seen_implied, seen_error = implied_auc(seen_logits, seen)
-    estimate, seen_estimate = Estimate(_median(implied), error), Estimate(_median(seen_implied), seen_error)
     # The held-out sidebands alone are often too thin to show anything, and sculpted training events matter too.
-    few = sample_of(len(held_out_z), COMPARED_EVENTS)
-    sculpting = sideband_sculpting(
-        torch.cat([seen_logits, logits[:, few]], dim=1),
-        seen.joined(split.held_out.subset(few)),
-        torch.cat([training_z[rows], held_out_z[few]]),
-        poor_bins(split.training),
-    )
-    doubt = None if method.uses_labels else verdict.doubt_after_training(sculpting, estimate, seen_estimate)
+    few, sculpting = sample_of(len(held_out_z), COMPARED_EVENTS), None
+    if ordered := split.training.ordered:
+        sculpting = sideband_sculpting(
+            torch.cat([seen_logits, logits[:, few]], dim=1),
+            seen.joined(split.held_out.subset(few)),
+            torch.cat([training_z[rows], held_out_z[few]]),
+            poor_bins(split.training),
+        )
+    evidence = evidence_of(logits, split.held_out, seen_logits, seen, sculpting)
+    doubt = None if method.uses_labels else verdict.doubt_after_training(evidence)
     if method.guard:
         verdict.refuse(doubt)
     collapsed = int((logits.amax(dim=1) == logits.amin(dim=1)).sum())
@@ -67,9 +72,18 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
             "method.sparsity=0."
         )
     scores = logits.sigmoid()
-    by_bin = predicted_fractions(scores.mean(dim=0), split.held_out, seen_logits.sigmoid().mean(dim=0), seen)
-    figures = {"implied_auc": implied, "sideband_sculpting": sculpting.bits if sculpting else torch.tensor([math.nan])}
-    facts = data.facts() | verdict.facts(preparation, sculpting, doubt)
+    by_bin = _by_bin(scores.mean(dim=0), split.held_out, seen_logits.sigmoid().mean(dim=0), seen)
+    said, unknown = Statements(verdict, evidence, preparation, doubt), torch.tensor([math.nan])
+    figures = {
+        "tail_sigmas": torch.tensor([evidence.tail.sigmas]) if evidence.tail else unknown,
+        "implied_auc": unknown if said.against_implied_auc else evidence.implied_aucs.clamp(0, 1),
+    }
+    # Signal-poor bins at one end can show sculpting, and never its absence.
+    if ordered:
+        figures["sideband_sculpting"] = (
+            sculpting.bits if sculpting and (verdict.bracketed or sculpting.found) else unknown
+        )
+    facts = data.facts() | said.facts()
     facts |= {
         "uses_labels": method.uses_labels,
         "replica_spread": round(scores.std(dim=0, correction=0).mean().item(), 6),
@@ -79,23 +93,28 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     title = f"{config['method']['name']} on {facts['data']}, replicas={len(logits)}"
     drawn = {
         "learning_curves": learning_figure(trained.history),
-        "fractions": fractions_figure(curves, facts, title),
+        "fractions": (fractions_figure if ordered else group_fractions_figure)(curves, facts, title),
     }
     if isinstance(split.held_out, LabeledEvents):
         merit, merit_curves = _with_truth(logits, split.held_out, trained)
         figures, curves = merit | figures, curves | merit_curves
-        drawn["performance"] = performance_figure(curves, facts, title)
+        drawn["performance"] = (performance_figure if ordered else group_performance_figure)(curves, facts, title)
 
     defined = {name: values for name, values in figures.items() if values.isfinite().all()}
     side = "val" if data.tuning else "test"
-    checks = verdict.lines(preparation, sculpting, estimate if "implied_auc" in defined else None, doubt)
+    unchecked = {"implied_auc", *["sideband_sculpting"] * (not verdict.bracketed)}
+    checks = said.lines()
     checks += [("Warning", collapse)] if collapsed else []
     return Findings(
         model=trained.method.scorer,
         headline=headline(defined, side),
         summary=summary(title, facts, curves["fractions"], checks, defined, side),
         metrics={f"{side}/{name}": _median(values) for name, values in defined.items()},
-        unavailable={f"{side}/{name}": NOT_ENOUGH_DATA for name in figures if name not in defined},
+        unavailable={
+            f"{side}/{name}": NOT_CHECKED if name in unchecked else NOT_ENOUGH_DATA
+            for name in figures
+            if name not in defined
+        },
         replicas={f"{side}/{name}": rounded(values, 6) for name, values in defined.items()},
         # Nothing is drawn from a tuning run, and there are many of them.
         curves={} if data.tuning else curves | {"data": data.portrait()},
@@ -104,9 +123,21 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     )
 
 
+def _by_bin(scores: Tensor, events: BinnedEvents, seen_scores: Tensor, seen: BinnedEvents) -> dict[str, Tensor]:
+    if events.whole_groups:
+        fractions = events.fractions[events.bins]
+        _, sets = torch.bucketize(fractions, quantile_cuts(fractions, SHOWN_SETS), right=True).unique(
+            return_inverse=True
+        )
+        means = sets.bincount(events.weights * fractions) / sets.bincount(events.weights)
+        events = replace(events, bins=sets, fractions=means)
+    given = {} if events.ordered else {"given": events.fractions}
+    return predicted_fractions(scores, events, seen_scores, seen) | given
+
+
 def _logits(scorer: Scorer, events: BinnedEvents, z: Tensor) -> Tensor:
-    pieces = zip(events.features.split(CHUNK), z[:, None].split(CHUNK), strict=True)
-    logits = torch.cat([scorer.logits(torch.cat(piece, dim=1)[:, : len(scorer.columns)]).cpu() for piece in pieces], 1)
+    pieces = zip(events.features.split(CHUNK), z.split(CHUNK), strict=True)
+    logits = torch.cat([scorer.logits(Computed.of(*piece)).cpu() for piece in pieces], 1)
     if not logits.isfinite().all():
         raise SuiteError("Training diverged: some scores are NaN or infinite. Try a lower method.learning_rate.")
     return logits
@@ -124,9 +155,10 @@ def _with_truth(logits: Tensor, events: LabeledEvents, trained: Trained) -> tupl
         "accuracy": rounded(torch.stack(trained.monitor.curves[ACCURACY_CURVE], dim=1)),
         "untrained_accuracy": rounded(trained.monitor.untrained[ACCURACY_CURVE]),
         "roc": roc_band(merit.replicas()),
-        "spectra": background_spectra(merit.replicas()),
     }
-    return figures, curves
+    if events.ordered:
+        return figures, curves | {"spectra": background_spectra(merit.replicas())}
+    return {name: values for name, values in figures.items() if not name.startswith("sculpting")}, curves
 
 
 def _median(values: Tensor) -> float:

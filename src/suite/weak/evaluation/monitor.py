@@ -12,7 +12,7 @@ from suite.weak.guard.checks import implied_auc
 from suite.weak.metrics import accuracy, quartiles
 from suite.weak.networks import Classifier
 
-ACCURACY_CURVE, IMPLIED_AUC_CURVE = "held_out/accuracy", "held_out/implied_auc"
+ACCURACY_CURVE, SLOPE_CURVE = "held_out/accuracy", "held_out/rank_slope"
 
 
 class HeldOutMonitor(Callback):
@@ -41,4 +41,4 @@ class HeldOutMonitor(Callback):
         if isinstance(events, LabeledEvents):
             return {ACCURACY_CURVE: accuracy(logits, events.labels, events.weights)}
         # Held-out events that all share a fraction imply nothing, which is no reason to stop training.
-        return {IMPLIED_AUC_CURVE: implied_auc(logits, events)[0].nan_to_num(0.5, 0.5, 0.5)}
+        return {SLOPE_CURVE: (implied_auc(logits, events)[0] - 0.5).nan_to_num(0, 0, 0)}

@@ -1,6 +1,6 @@
 """The lines that a finished run prints. `figures` maps each available figure of merit to its replicas' values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +11,8 @@ from suite.weak.io.reading import row_counts
 from suite.weak.metrics import FEWEST_A_CLASS, quartiles
 
 Lines = list[tuple[str, str]]
+# More groups get one line in all.
+LISTED_GROUPS = 8
 
 
 def spread(values: Tensor | None, form: str) -> str:
@@ -21,9 +23,15 @@ def spread(values: Tensor | None, form: str) -> str:
 
 
 def headline(figures: Mapping[str, Tensor], side: str) -> str:
+    names = {"sculpting_loose": "sculpting"}
+    if "auc" not in figures:
+        names = {"implied_auc": "implied AUC", "sideband_sculpting": "sideband sculpting"}
+    parts = [f"{label} {_median(figures, name)}" for name, label in names.items() if name in figures]
     if "auc" in figures:
-        return f"{side} AUC {spread(figures['auc'], '.4f')}, sculpting {_median(figures, 'sculpting_loose')}"
-    return f"implied AUC {_median(figures, 'implied_auc')}, sideband sculpting {_median(figures, 'sideband_sculpting')}"
+        parts.insert(0, f"{side} AUC {spread(figures['auc'], '.4f')}")
+    elif "tail_sigmas" in figures:
+        parts.append(f"best scores follow the fractions at {float(figures['tail_sigmas']):.1f} sigma")
+    return ", ".join(parts) or NOT_ENOUGH_DATA
 
 
 def summary(
@@ -34,7 +42,8 @@ def summary(
     figures: Mapping[str, Tensor],
     side: str,
 ) -> Lines:
-    known = "event labels" if facts["uses_labels"] else f"the fractions of {facts['occupied_bins']} bins"
+    kind = "groups" if "groups" in facts else "bins"
+    known = "event labels" if facts["uses_labels"] else f"the fractions of {facts['occupied_bins']:,} {kind}"
     return [
         ("Run", title),
         ("Events", f"{facts['training_events']:,} for training, with {known}; {facts['held_out_events']:,} {side}"),
@@ -53,11 +62,14 @@ def truth_lines(facts: Mapping[str, Any], figures: Mapping[str, Tensor], side: s
     if "auc" not in figures:
         counts = f"{facts['held_out_events'] - background:,} signal and {background:,} background events"
         return [(auc, f"{NOT_ENOUGH_DATA}: {counts}, and each class needs {FEWEST_A_CLASS}")]
+    sculpting = [
+        ("Sculpting, bits", f"at 50% signal efficiency: {_sculpting(figures, 'sculpting')}"),
+        ("", f"in the top tenth of the background: {_sculpting(figures, 'sculpting_loose')}"),
+    ]
     return [
         (auc, shown("auc", ".4f")),
         *_reversed_replicas(figures["auc"]),
-        ("Sculpting, bits", f"at 50% signal efficiency: {_sculpting(figures, 'sculpting')}"),
-        ("", f"in the top tenth of the background: {_sculpting(figures, 'sculpting_loose')}"),
+        *([] if "groups" in facts else sculpting),
         ("Accuracy", shown("accuracy", ".2%")),
         ("Rejection", _rejection(figures)),
         ("Best eS/sqrt(eB)", shown("significance_improvement", ".1f")),
@@ -65,20 +77,42 @@ def truth_lines(facts: Mapping[str, Any], figures: Mapping[str, Tensor], side: s
 
 
 def _table_lines(facts: Mapping[str, Any], by_bin: Mapping[str, list[float | None]]) -> Lines:
-    names = [f"{low:g} to {high:g}" for low, high in pairwise(facts["edges"])]
-    width = max(map(len, [*names, facts["z"]]))
+    categories, groups = facts.get("categories", {}), facts.get("groups")
+    features = [f"{name} ({categories[name]} categories)" if name in categories else name for name in facts["features"]]
+    left_out = ", ".join(f"{column} (not in {file})" for column, file in facts["left_out"].items())
+    lines = [("Rows", row_counts(facts["rows"], facts["dropped_rows"])), ("Features", ", ".join(features))]
+    lines += [("Left out", left_out)] if left_out else []
+    if not groups:
+        names = [f"{low:g} to {high:g}" for low, high in pairwise(facts["edges"])]
+        return lines + _bin_lines("Bins", facts["z"], names, range(len(names)), facts, by_bin)
+    if groups["without_events"]:
+        lines.append(("Unused fractions", f"{groups['without_events']:,} of the table's groups have no events"))
+    if groups["count"] <= LISTED_GROUPS:
+        order = sorted(range(groups["count"]), key=facts["fractions"].__getitem__)
+        return lines + _bin_lines("Groups", "", groups["names"], order, facts, by_bin)
+    sizes = "{0:,.0f} to {2:,.0f} events (median {1:,.0f})".format(*groups["sizes"])
+    fractions = "fractions {0:.3g} to {2:.3g} (median {1:.3g})".format(*groups["fractions"])
+    held_out = "; each lies whole on one side of the split" * groups["whole"]
+    return [*lines, ("Groups", f"{groups['count']:,}, with {sizes} and {fractions}{held_out}")]
+
+
+def _bin_lines(
+    label: str,
+    header: str,
+    names: list[str],
+    order: Iterable[int],
+    facts: Mapping[str, Any],
+    by_bin: Mapping[str, list[float | None]],
+) -> Lines:
+    width = max(map(len, [*names, header]))
     predicted = [
         "" if value is None or error is None else f"{value:9.3g} ± {error:.2g}"
         for value, error in zip(by_bin["predicted"], by_bin["error"], strict=True)
     ]
-    left_out = ", ".join(f"{column} (not in {file})" for column, file in facts["left_out"].items())
-    bins = zip(names, facts["bin_events"], facts["effective_events"], facts["fractions"], predicted, strict=True)
+    rows = list(zip(names, facts["bin_events"], facts["effective_events"], facts["fractions"], predicted, strict=True))
     return [
-        ("Rows", row_counts(facts["rows"], facts["dropped_rows"])),
-        ("Features", ", ".join(facts["features"])),
-        *([("Left out", left_out)] if left_out else []),
-        ("Bins", f"{facts['z']:{width}}      events   effective   fraction  predicted, held out"),
-        *(("", "{:{width}}  {:10,}  {:10,.0f}  {:9.4g}  {}".format(*row, width=width).rstrip()) for row in bins),
+        (label, f"{header:{width}}      events   effective   fraction  predicted, held out"),
+        *(("", "{:{width}}  {:10,}  {:10,.0f}  {:9.4g}  {}".format(*rows[n], width=width).rstrip()) for n in order),
     ]
 
 

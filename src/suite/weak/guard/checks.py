@@ -16,6 +16,8 @@ NOTABLE_SCULPTING = 0.02
 # The share of unsculpted samples whose noise would pass for sculpting.
 FALSE_ALARMS = 1e-3
 FEWEST_SIDEBAND_EVENTS = 100
+# Mean ranks that miss their line by less than this change an implied AUC by about as little.
+RANK_TOLERANCE = 0.005
 
 
 def weighted_ranks(logits: Tensor, weights: Tensor) -> Tensor:
@@ -37,14 +39,35 @@ def implied_auc(logits: Tensor, events: BinnedEvents) -> tuple[Tensor, float]:
     return 0.5 + slopes, math.sqrt(coefficients.square().sum() / 12)
 
 
+def ranks_are_straight(logits: Tensor, events: BinnedEvents) -> bool:
+    """Whether the bins' mean ranks of one score lie on that line, within their noise."""
+    count, weights = len(events.fractions), events.weights.double()
+    totals, precise = histogram(events.bins, weights, count), effective_counts(events.bins, weights, count)
+    means = histogram(events.bins, weights * weighted_ranks(logits, weights), count) / totals
+    if (freedom := int((known := totals > 0).sum()) - 2) < 1:
+        return False
+    errors = (1 / (12 * precise[known]) + RANK_TOLERANCE**2).sqrt()
+    terms = torch.stack([1 / errors, events.fractions[known] / errors], dim=1)
+    pulls = means[known] / errors
+    return float((pulls - terms @ torch.linalg.pinv(terms).matmul(pulls)).square().sum()) < chi2.isf(
+        FALSE_ALARMS, freedom
+    )
+
+
 @dataclass(frozen=True)
 class SidebandSculpting:
     bits: Tensor  # [replicas]
     limit: float  # above this, it is both notable and beyond noise
+    noise: float  # the mean without any sculpting
 
     @property
     def found(self) -> bool:
         return bool(self.bits.median() > self.limit)
+
+    @property
+    def decided(self) -> bool:
+        """False where notable sculpting could be noise, or could hide in it."""
+        return self.found or bool(max(self.bits.median(), self.noise) <= NOTABLE_SCULPTING)
 
 
 def sideband_sculpting(logits: Tensor, events: BinnedEvents, z: Tensor, poor: Tensor) -> SidebandSculpting | None:
@@ -79,7 +102,7 @@ def sideband_sculpting(logits: Tensor, events: BinnedEvents, z: Tensor, poor: Te
     unit = share * (1 - share) / (8 * math.log(2) * count * binomial**2)
     limit = max(NOTABLE_SCULPTING, unit * float(chi2.isf(FALSE_ALARMS, parts - 1)))
     # A constant score passes all events or none, and sculpts nothing.
-    return SidebandSculpting(torch.stack(bits).nan_to_num(), limit)
+    return SidebandSculpting(torch.stack(bits).nan_to_num(), limit, unit * (parts - 1))
 
 
 def predicted_fractions(

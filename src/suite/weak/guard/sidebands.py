@@ -47,11 +47,16 @@ def poor_ranges(events: BinnedEvents, edges: Tensor) -> list[list[float]]:
     return edges[changes].view(-1, 2).tolist()
 
 
-def has_peak(events: BinnedEvents) -> bool:
-    """False for fractions that rise or fall evenly, which no trend in z can be told from."""
+def has_summit(events: BinnedEvents) -> bool:
+    """Whether the fractions fall on both sides of some bin."""
     known = events.fractions[events.occupied()]
     floors = torch.maximum(known.cummin(dim=0).values, known.flip(0).cummin(dim=0).values.flip(0))
-    if (known - floors).max() > PEAK_PROMINENCE * (known.max() - known.min()):
+    return bool((known - floors).max() > PEAK_PROMINENCE * (known.max() - known.min()))
+
+
+def has_peak(events: BinnedEvents) -> bool:
+    """False for fractions that rise or fall evenly, whose signal-poor bins are too few to decorrelate by."""
+    if has_summit(events):
         return True
     shares, fractions = events.bin_shares().double().numpy(), events.fractions.double().numpy()
     (places, both), (_, variance) = np.cov(shares.cumsum() - shares / 2, fractions, aweights=shares, ddof=0)

@@ -25,7 +25,10 @@ NO_YIELD = re.compile(
 )
 BACKGROUND = re.compile(r"\bn?(backgrounds?|bkgd?|bg|mis ?id|comb(inatorial)?|fakes?)\b")
 ERROR = r"(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std)"
-ERROR_OF = {"fraction": re.compile(rf"(frac(tion)? )?{ERROR}|{ERROR} frac(tion)?"), "signal": re.compile(rf"signal {ERROR}|{ERROR} signal")}
+ERROR_OF = {
+    "fraction": re.compile(rf"(frac(tion)? )?{ERROR}|{ERROR} frac(tion)?"),
+    "signal": re.compile(rf"signal {ERROR}|{ERROR} signal"),
+}
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,9 @@ class _Table:
             self.cells = frame.rename(columns={spelled: name for name, spelled in taken.items()})
         if not set(self.values) <= set(taken) or self.cells.empty:
             start = ",".join(keys)
-            raise SuiteError(f"{self.path} needs a row for each {row} under {start},fraction or {start},signal,background.")
+            raise SuiteError(
+                f"{self.path} needs a row for each {row} under {start},fraction or {start},signal,background."
+            )
         if others:
             self.values += _further_backgrounds(self.cells, others, self.path)
 

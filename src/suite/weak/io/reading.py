@@ -11,11 +11,11 @@ import numpy as np
 from suite.core.errors import SettingError, SuiteError
 from suite.core.io.tables import require_columns
 from suite.weak.io.base import Chunk, Source
+from suite.weak.io.columns.expression import Selection
 from suite.weak.io.columns.features import Features, expressions_among
 from suite.weak.io.columns.names import holds_text
 from suite.weak.io.markers import refuse_undeclared_markers, without_marker
 from suite.weak.io.row_keys import SPLIT, lots, row_keys
-from suite.weak.io.columns.expression import Selection
 from suite.weak.io.sources import chunks_of
 from suite.weak.io.truth import TruthColumn
 

@@ -37,5 +37,5 @@ def assemble(
         z_dependence=survey.z_dependence(preparation),
     )
     data.require_fit_for(method.uses_labels)
-    method.score_with(Scorer(split.feature_names, split.z_name, preparation, method.classifier))
+    method.score_with(Scorer.of(split, preparation, method.classifier))
     return method

@@ -173,7 +173,9 @@ class _OnChunk:
         chunk, values = self.chunk, self.chunk.numbers(name)
         known = np.isfinite(values)
         if abs(values[known]).max(initial=number) < EXACT_FLOATS:
-            return self.apply(operator, values if operator is np.mod else np.where(known, values, 0).astype(int), number)
+            return self.apply(
+                operator, values if operator is np.mod else np.where(known, values, 0).astype(int), number
+            )
         digits = chunk.text(name)[known]
         if not digits.str.fullmatch(r"-?\d+").all():
             raise SuiteError(f"{chunk.source}: '{name}' is read as floats, which lose digits that & and % need.")

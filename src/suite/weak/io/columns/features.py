@@ -56,7 +56,9 @@ class Features:
     @property
     def categories(self) -> dict[str, list[str]]:
         """For every column of text."""
-        return {name: list(self.code_of[name]) if name in self.code_of else self.words[name] for name in self.text_columns}
+        return {
+            name: list(self.code_of[name]) if name in self.code_of else self.words[name] for name in self.text_columns
+        }
 
     def matrix(self, chunk: Chunk, learn: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """[features, rows] in float32 with NaN where one is missing, and [rows]: whether a category is unknown.

@@ -24,7 +24,9 @@ def has_no_value(name: str) -> bool:
 
 
 def holds_text(cells: pd.Series) -> bool:
-    if pd.api.types.is_numeric_dtype(cells) or not (pd.api.types.is_string_dtype(cells.dtype) or cells.dtype == "category"):
+    if pd.api.types.is_numeric_dtype(cells) or not (
+        pd.api.types.is_string_dtype(cells.dtype) or cells.dtype == "category"
+    ):
         return False
     return not mostly_numbers(cells)
 
