@@ -19,7 +19,7 @@ SAMPLE = 20_000
 
 
 class Units(Portable):
-    """Values are [columns, events], with NaN where one is missing. A size is the absolute value of one that is not 0."""
+    """Values are [columns, events], with NaN where one is missing. A size is an absolute value above 0."""
 
     quartiles: Tensor  # [columns, 3], of the logarithm of the training sizes; NaN for a column that has no units
     floors: Tensor  # [columns, 1]: a size below this is far from all training events

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
+from suite.weak.data.base import prepared
 from suite.weak.data.events import bin_events
 from suite.weak.evaluation.curves import roc_band
 from suite.weak.guard.checks import implied_auc, predicted_fractions, sideband_sculpting, weighted_ranks
 from suite.weak.guard.sidebands import has_peak, poor_bins
-from suite.weak.guard.survey import Survey, prepared
+from suite.weak.guard.survey import Survey
 from suite.weak.metrics import ScoredEvents
 
 EDGES = torch.arange(100.0, 161, 5).double()

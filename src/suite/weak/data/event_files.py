@@ -77,8 +77,7 @@ class EventFiles(EventData):
         sources = {
             source: is_signal
             for is_signal, patterns in self.files.items()
-            for source in open_sources(patterns, self.tree, required)
-            if not (self.side_file and source.path.samefile(self.side_file))
+            for source in open_sources(patterns, self.tree, required, without=self.side_file)
         }
         places: set[tuple[Path, str | None]] = set()
         for source in sources:
@@ -123,10 +122,8 @@ class EventFiles(EventData):
     def _candidates(self, request: Request, with_text: bool) -> list[str]:
         """The columns with no other role that every source has."""
         first, *others = self.sources
-        taken, numeric = (
-            require_columns(request.roles().values(), first.columns, first).values(),
-            first.numeric_columns(),
-        )
+        taken = require_columns(request.roles().values(), first.columns, first).values()
+        numeric = first.numeric_columns()
         names = [name for name in first.columns if name not in taken]
         names = [name for name in names if name in numeric or (with_text and _is_text(first, name))]
         for other in others:

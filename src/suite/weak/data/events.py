@@ -93,6 +93,6 @@ def require_distinct_fractions(events: BinnedEvents) -> None:
     if fractions.max() - fractions.min() < SAME_FRACTION:
         kind = "bin" if events.ordered else "group"
         raise SuiteError(
-            f"Every {kind} that holds events has the same signal fraction, {fractions[0]:.3g}. A constant score matches "
-            f"them all, so they cannot tell signal from background. Choose {kind}s whose fractions differ."
+            f"Every {kind} that holds events has the same signal fraction, {fractions[0]:.3g}. A constant score "
+            f"matches them all, so they cannot tell signal from background. Choose {kind}s whose fractions differ."
         )

@@ -1,4 +1,4 @@
-"""Remembering the fingerprint of files that have not changed, so that a finished run is skipped without reading them."""
+"""Remembering the fingerprint of unchanged files, so that a finished run is skipped without reading them."""
 
 import time
 import zlib

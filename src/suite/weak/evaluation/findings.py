@@ -24,6 +24,7 @@ from suite.weak.guard.sidebands import poor_bins, quantile_cuts, sample_of
 from suite.weak.guard.verdict import Verdict
 from suite.weak.methods.base import ReplicaMethod
 from suite.weak.metrics import FEWEST_A_CLASS, FiguresOfMerit, quartiles
+from suite.weak.networks import pooled_logits
 from suite.weak.scorer import Computed, Scorer
 
 # Of the training events, no more than this are scored to compare them with the held-out ones.
@@ -50,6 +51,10 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
         _logits(trained.method.scorer, seen, training_z[rows]),
     )
 
+    replicas, spread = len(logits), logits.sigmoid().std(dim=0, correction=0).mean().item()
+    if method.pooled:
+        logits, seen_logits = pooled_logits(logits), pooled_logits(seen_logits)
+
     # The held-out sidebands alone are often too thin to show anything, and sculpted training events matter too.
     few, sculpting = sample_of(len(held_out_z), COMPARED_EVENTS), None
     if ordered := split.training.ordered:
@@ -67,9 +72,8 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     collapse = f"{collapsed} of {len(logits)} replicas give every event the same score"
     if method.guard and 2 * collapsed > len(logits):
         raise SuiteError(
-            f"Training found nothing in the features that follows the fractions: {collapse}. Check the fractions and "
-            "the features. If they are right, the penalty on the inputs has outweighed a faint signal: try "
-            "method.sparsity=0."
+            "Training found nothing in the features that follows the fractions, and gives every event the same score. "
+            "Check the fractions and the features."
         )
     scores = logits.sigmoid()
     by_bin = _by_bin(scores.mean(dim=0), split.held_out, seen_logits.sigmoid().mean(dim=0), seen)
@@ -86,11 +90,11 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     facts = data.facts() | said.facts()
     facts |= {
         "uses_labels": method.uses_labels,
-        "replica_spread": round(scores.std(dim=0, correction=0).mean().item(), 6),
+        "replica_spread": round(spread, 6),
     }
     curves: dict[str, Any] = {"fractions": {name: rounded(values, 6) for name, values in by_bin.items()}}
 
-    title = f"{config['method']['name']} on {facts['data']}, replicas={len(logits)}"
+    title = f"{config['method']['name']} on {facts['data']}, replicas={replicas}"
     drawn = {
         "learning_curves": learning_figure(trained.history),
         "fractions": (fractions_figure if ordered else group_fractions_figure)(curves, facts, title),

@@ -113,6 +113,6 @@ class Statements:
         if (tail := self.evidence.tail) is None:
             return "not tested: the held-out events are too few, or all alike in score or in fraction"
         return (
-            f"in the top {100 * tail.share:.2g}% held out, the richer {self._kind} have {tail.observed:,.0f} events and "
-            f"the poorer ones predict {tail.expected:,.0f}: {tail.sigmas:.1f} sigma"
+            f"in the top {100 * tail.share:.2g}% held out, the richer {self._kind} have {tail.observed:,.0f} events "
+            f"and the poorer ones predict {tail.expected:,.0f}: {tail.sigmas:.1f} sigma"
         )

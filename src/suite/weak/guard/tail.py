@@ -1,4 +1,4 @@
-"""Do the best-scoring events gather where the fractions are high? A faint signal moves no mean, and shows only there."""
+"""Do the best-scoring events gather where the fractions are high? A faint signal shows only there."""
 
 import math
 from dataclasses import dataclass

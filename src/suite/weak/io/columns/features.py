@@ -1,4 +1,4 @@
-"""A feature is a column of numbers, a column of categories, or an expression. Training and scoring both read it here."""
+"""A feature is a column of numbers, a column of categories, or an expression. Training and scoring read it here."""
 
 import re
 import zlib
