@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from suite.core.saved_model import Portable
-from suite.weak.data.base import Split
+from suite.weak.data.split import Split
 from suite.weak.io.base import Chunk
 from suite.weak.io.row_keys import row_keys
 from suite.weak.networks import Classifier, event_matrix

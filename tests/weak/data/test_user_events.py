@@ -23,16 +23,19 @@ def table(tmp_path):
     return table
 
 
-def test_fractions_are_the_weighted_share_after_the_selection_and_every_dropped_row_is_counted(table, collisions):
+def test_fractions_are_the_training_sides_weighted_share_and_every_dropped_row_is_counted(table, collisions):
     frame = collisions(2000)
     frame.loc[::7, "w"] *= -1
     frame.loc[:9, ["a", "mass"]] = [[1, -999]] * 4 + [[1, np.nan]] + [[1, 170]] * 3 + [[1, 120]] * 2
     frame.loc[8, "w"] = frame.loc[9, "label"] = np.nan
-    facts = table(frame, selection="a > 0", missing=-999).facts()
+    data = table(frame, selection="a > 0", missing=-999)
+    facts = data.facts()
 
     kept = frame[10:].query("a > 0")
-    totals, signal, squares = (np.histogram(kept.mass, EDGES, weights=kept.w * by)[0] for by in (1, kept.label, kept.w))
-    assert facts["fractions"] == pytest.approx(signal / totals, rel=1e-4)
+    totals, squares = (np.histogram(kept.mass, EDGES, weights=kept.w * by)[0] for by in (1, kept.w))
+    trained = kept[np.isin(kept.proxy.astype("f4"), data.split.training.features[:, 2])]
+    weight, signal = (np.histogram(trained.mass, EDGES, weights=trained.w * by)[0] for by in (1, trained.label))
+    assert facts["fractions"] == pytest.approx(signal / weight, rel=1e-4)
     assert facts["effective_events"] == pytest.approx(totals**2 / squares, abs=0.06)
     assert facts["dropped_rows"] == {
         "fail the selection": (frame.a <= 0).sum(),
@@ -83,8 +86,8 @@ def test_tuning_never_sees_a_test_event_and_no_label_moves_an_event_across_the_s
     test, tuning = table(frame).split, table(frame, tuning=True).split
     assert torch.cat([tuning.training.features, tuning.held_out.features]).equal(test.training.features)
     assert table(frame.assign(label=1 - frame.label)).split.held_out.features.equal(test.held_out.features)
-    assert table(frame, seed=1, split_seed=0).split.held_out.features.equal(test.held_out.features)
-    assert table(frame, seed=1).split.held_out.features[0, 0] != test.held_out.features[0, 0]
+    assert table(frame, seed=1).split.held_out.features.equal(test.held_out.features)
+    assert table(frame, split_seed=1).split.held_out.features[0, 0] != test.held_out.features[0, 0]
 
 
 @pytest.mark.parametrize(

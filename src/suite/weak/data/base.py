@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -13,7 +13,7 @@ from suite.core.data import DataSet, Epochs
 from suite.core.errors import SuiteError
 from suite.weak.data.batches import BatchEvents
 from suite.weak.data.events import BinnedEvents, LabeledEvents, require_distinct_fractions
-from suite.weak.io.columns.features import Features
+from suite.weak.data.split import Split
 from suite.weak.io.row_keys import lots, row_keys
 
 Events = TypeVar("Events", bound=BinnedEvents)
@@ -21,30 +21,6 @@ CHUNK = 1 << 16
 # Of the training side, for a Trainer of the user's, and the purpose for which its lots are drawn.
 OWN_VALIDATION_SHARE, VALIDATION = 0.1, 100
 MOST_VALIDATED = 50_000
-
-
-@dataclass(frozen=True)
-class Split:
-    """Both sides are `LabeledEvents` where the truth is known. A missing feature is NaN."""
-
-    training: BinnedEvents
-    held_out: BinnedEvents
-    feature_names: list[str]
-    edges: Tensor  # [bins + 1]
-    z_name: str = "z"  # empty for groups
-    z: tuple[Tensor, Tensor] | None = None  # of both sides; without it, each event lies at its bin's centre
-    missing: float | None = None  # what stands for a missing value in the files
-    recipe: Features | None = None  # where a feature is an expression or a category
-
-    @property
-    def categories(self) -> dict[int, list[str]]:
-        """A text column's number among the features -> its values. The feature holds their positions in that list."""
-        known = self.recipe.code_of if self.recipe else {}
-        return {self.feature_names.index(column): list(codes) for column, codes in known.items()}
-
-    def z_values(self) -> tuple[Tensor, Tensor]:
-        centres = ((self.edges[1:] + self.edges[:-1]) / 2).float()
-        return self.z or (centres[self.training.bins], centres[self.held_out.bins])
 
 
 class EventData(DataSet):

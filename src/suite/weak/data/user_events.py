@@ -14,11 +14,11 @@ from suite.core.build import OpenShare, Share
 from suite.core.errors import SettingError, SuiteError
 from suite.core.files import digest
 from suite.core.io.tables import match_columns
-from suite.weak.data.base import Split
 from suite.weak.data.binning import MOST_BINS, Bins, binned, checked_edges, edges_for, misstated, true_fractions
 from suite.weak.data.event_files import EventFiles, content_of
 from suite.weak.data.events import BinnedEvents, LabeledEvents, effective_counts
 from suite.weak.data.groups import Groups
+from suite.weak.data.split import Split
 from suite.weak.io.fractions import FractionTable, read_fractions
 from suite.weak.io.reading import Rows
 from suite.weak.io.row_keys import FOLDS, lots

@@ -68,7 +68,7 @@ class Statements:
         if truth and (drifting := truth.drifting or ["the score"] * self.evidence.score_drifts):
             return f"that {assumed} is not met, as the truth shows for {', '.join(drifting)}"
         if truth and truth.holds:
-            return "the truth shows that, within a class, neither a feature nor the score follows the fractions"
+            return "by the truth, within a class, the fractions explain no more than about 1% of a feature or the score"
         return f"that {assumed} is {'your statement, and ' * verdict.independent}not checked"
 
     def _carriers(self) -> str:

@@ -8,16 +8,16 @@ from scipy.optimize import isotonic_regression
 from scipy.stats import norm, rankdata
 from torch import Tensor
 
-from suite.weak.data.base import Split
 from suite.weak.data.events import BinnedEvents, LabeledEvents
+from suite.weak.data.split import Split
 from suite.weak.guard.checks import FALSE_ALARMS
-from suite.weak.guard.sidebands import has_summit, poor_bins, sample_of
+from suite.weak.guard.sidebands import LEAST_DEPENDENCE, has_summit, poor_bins, sample_of
 
 # The share of the fractions' variance that a curve which only rises, or only falls, explains. From the first on, a peak
 # is a ripple on a slope, and from the second on, its far side says little.
 ALL_SLOPE, MOSTLY_SLOPE = 0.95, 0.7
-# Within a class, this correlation with the fraction changes the share that passes a cut by about half from end to end.
-NOTABLE_CORRELATION = 0.06
+# Within a class, the fractions then explain as much of a feature as z must for it to be a carrier.
+NOTABLE_CORRELATION = LEAST_DEPENDENCE**0.5
 # With fewer background events, a notable correlation could hide in the noise.
 FEWEST_BACKGROUND = 1000
 COMMON_CATEGORIES = 10

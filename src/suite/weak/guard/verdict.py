@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from suite.core.errors import SuiteError
-from suite.weak.data.base import Split
+from suite.weak.data.split import Split
 from suite.weak.guard.drift import FEWEST_BACKGROUND, Truth, bracketed, like_a_drift, truth_of_features
 from suite.weak.guard.evidence import Evidence
 from suite.weak.guard.sidebands import poor_ranges
