@@ -6,7 +6,8 @@ from benchmarks.timing import fresh_process, measure
 from suite.core import hardware
 
 TRAINING = ("vervat", "baselines", "simclr", "replicas", "ensembles", "operations")
-NAMES = (*TRAINING, "commands", "sweep", "report", "fusion", "images", "writers", "reading", "events")
+IMAGES = ("fusion", "images", "copies", "outside", "writers")
+NAMES = (*TRAINING, "commands", "sweep", "report", *IMAGES, "reading", "events")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

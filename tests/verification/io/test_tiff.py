@@ -1,6 +1,8 @@
 import io
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +54,10 @@ def written(picture, depth, **options):
 
 
 def read(image, colour=False):
-    return read_images([image], Preprocessing(GREY.shape, colour=colour))[0].transpose(1, 2, 0).squeeze()
+    with tempfile.TemporaryDirectory() as folder:
+        if isinstance(content := image, bytes):
+            (image := Path(folder, "image.tif")).write_bytes(content)
+        return read_images([image], Preprocessing(GREY.shape, colour=colour))[0].transpose(1, 2, 0).squeeze()
 
 
 @pytest.mark.parametrize("depth", DEPTHS)

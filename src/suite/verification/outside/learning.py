@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from suite.verification.data.pairs import as_pixels
 from suite.verification.io.blank import is_blank
-from suite.verification.outside.appearance import CELLS, DIRECTIONS, LONGEST_SIDE, appearance
+from suite.verification.outside.appearance import CELLS, DIRECTIONS, FROM_AFAR, LONGEST_SIDE, appearance
 from suite.verification.outside.subject import Subject
 
 FEWEST_IMAGES, MOST_IMAGES, CLUTTER_IMAGES = 8, 2000, 500
@@ -24,9 +24,9 @@ DEVIATIONS, MARGINS, MARGINS_FOR_FEW = 3.2, (0, 0, 0.25), (0.6, 1.5, 0)
 
 
 def learn_subject(images: Tensor, ink: bool) -> Subject | None:
-    """From stored images in random order. None if they are too few to tell."""
+    """From stored images in random order. None if they are too few or too small to tell."""
     shown = [row for row, image in enumerate(images[:MOST_IMAGES].cpu().numpy()) if not is_blank(image)]
-    if len(shown) < FEWEST_IMAGES:
+    if len(shown) < FEWEST_IMAGES or min(images.shape[2:]) < FROM_AFAR:
         return None
     own = torch.cat([appearance(as_pixels(images[rows].cpu())) for rows in torch.tensor(shown).split(IMAGES_A_PASS)])
     clutter = _clutter(*(min(side, LONGEST_SIDE) for side in images.shape[2:]), ink)
