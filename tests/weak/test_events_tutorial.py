@@ -12,7 +12,8 @@ import pytest
 import uproot
 
 PAGE = (Path(__file__).parents[2] / "docs/events-tutorial.md").read_text(encoding="utf-8")
-FEATURES = re.search(r"data\.features=\[(.*?)\]", PAGE)[1].split(",")
+D0, CMS = PAGE.split("## If you have the fractions already")
+FEATURES = re.search(r"data\.features=\[(.*?)\]", CMS)[1].split(",")
 
 
 @pytest.fixture
@@ -21,10 +22,10 @@ def follow(command, tmp_path, monkeypatch, capsys):
     return partial(_follow, command, capsys, tmp_path)
 
 
-def _follow(command, capsys, folder, *shorter):
+def _follow(command, capsys, folder, part, *shorter):
     (folder / "yields.csv").write_text(re.search(r"```csv\n(.*?)```", PAGE, re.DOTALL)[1])
     printed = ""
-    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
+    for line in "".join(re.findall(r"```sh\n(.*?)```", part, re.DOTALL)).splitlines():
         _, _, module, first, *rest = shlex.split(line)
         if module == "suite.run":
             result = command(module, first, *rest, *shorter)
@@ -34,8 +35,23 @@ def _follow(command, capsys, folder, *shorter):
             # In this process, since a new one would spend its time on imports.
             import_module(module).main([*map(str, folder.glob(first)), *rest])
             printed += capsys.readouterr().out
-    assert (folder / "higgs.onnx").stat().st_size > 0
-    return pd.read_csv(folder / "collisions.csv"), printed
+    return pd.read_csv(folder / re.search(r"-o (\w+\.csv)", part)[1]), printed
+
+
+def test_the_commands_run_on_a_table_of_the_d0_candidates_form(follow, collisions, tmp_path):
+    frame = collisions(2500).rename(columns={"a": "decaytime", "b": "pt", "w": "ipchi2"})
+    frame.assign(mass=frame.mass + 1740).to_csv(tmp_path / "D0KpiData.csv.gz", index=False)
+    scored, printed = follow(D0, "replicas=2", "trainer.max_epochs=2", "data.signal_shape=gauss", "data.folds=2")
+    assert scored.sweight.sum() == pytest.approx(frame.label.sum(), rel=0.15) and " best\n" in printed
+    assert (tmp_path / "d0.onnx").stat().st_size > 0
+
+
+@pytest.mark.real_data
+def test_the_d0_yield_is_the_pages(follow, real_data, tmp_path):
+    (tmp_path / "D0KpiData.csv.gz").symlink_to(real_data / "lhcb_d0/D0KpiData.csv.gz")
+    scored, _ = follow(D0, "budget=quick", "replicas=2")
+    stated = int(re.search(r"no cut +100% +([\d,]+)", D0)[1].replace(",", ""))
+    assert scored.sweight.sum() == pytest.approx(stated, rel=0.005)
 
 
 def test_the_commands_run_on_files_of_the_skims_form(follow, collisions, tmp_path):
@@ -52,7 +68,7 @@ def test_the_commands_run_on_files_of_the_skims_form(follow, collisions, tmp_pat
     for name, part in parts.items():
         with uproot.recreate(tmp_path / f"cms_h4l/{name}.root") as file:
             file["Events"] = {column: part[column].to_numpy() for column in part if column != "label"}
-    scored, printed = follow("replicas=2", "trainer.max_epochs=2")
+    scored, printed = follow(CMS, "replicas=2", "trainer.max_epochs=2")
     assert scored.Higgs_mass.tolist() == frame.Higgs_mass[:12].tolist() and scored.score.between(0, 1).all()
     assert "Z2_mass (decorrelated)" in printed and "Left out 3 repeats" in printed
 
@@ -60,6 +76,6 @@ def test_the_commands_run_on_files_of_the_skims_form(follow, collisions, tmp_pat
 @pytest.mark.real_data
 def test_the_ninety_distinct_collisions_are_scored(follow, real_data, tmp_path):
     (tmp_path / "cms_h4l").symlink_to(real_data / "cms_h4l")
-    scored, printed = follow()
+    scored, printed = follow(CMS)
     assert len(scored) == 90 and "Left out 52 repeats" in printed and "led by Higgs_pt" in printed
     assert scored.outside.tolist() == (~scored.Higgs_mass.between(100, 180)).tolist()

@@ -25,6 +25,7 @@ PANELS: Dashboard = {
     "Without truth": [
         Panel("image", "The spectrum before and after cuts, and the pass rate", ("figures/spectrum",)),
         Panel("bar", "AUC that the fractions imply", ("test/implied_auc",)),
+        Panel("bar", "How clearly the best scores follow the fractions, in sigma", ("test/tail_sigmas",)),
         Panel("bar", "Sculpting in the signal-poor bins", ("test/sideband_sculpting",)),
         Panel("image", "Predicted and given fractions", ("figures/fractions",)),
     ],
