@@ -13,7 +13,6 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.special import entr
 
 from suite.core.data import Epochs
 from suite.weak.data.events import LabeledEvents
@@ -27,7 +26,6 @@ class Task:
     training: LabeledEvents
     held_out: LabeledEvents
     bin_centres: Tensor
-    z_dependence: Tensor
     batch_events: int | str
     fewest_steps: int
 
@@ -153,60 +151,10 @@ class AdversarialWsc(Wsc):
         return loss + self.options["beta"] * self.shares[bins] * len(self.shares) * gain
 
 
-class RobustWsc(Fsc):
-    def __init__(self, *arguments: object) -> None:
-        super().__init__(*arguments)
-        self.steps, self.share = self.options["steps"], self.shares @ self.events.fractions
-        self.fractions = self.events.fractions.clamp(1e-3 * self.share, 1 - 1e-3 * (1 - self.share))
-        self.entropy = entr(self.share) + entr(1 - self.share)
-        self.information = self.entropy - self.shares @ (entr(self.fractions) + entr(1 - self.fractions))
-        self.signal, self.background = self.fractions / self.share, (1 - self.fractions) / (1 - self.share)
-        z = self.task.bin_centres.float() - self.shares @ self.task.bin_centres.float()
-        self.z = z / (self.shares @ z.square()).sqrt()
-        contrast = (self.signal - self.background).abs()
-        self.boosts = (contrast + self.shares @ contrast)[self.events.bins]
-        self.noise = (self.options["z_noise"] * self.task.z_dependence.sqrt()).clamp(min=self.options["input_noise"])
-        self.shifts = self.fractions.logit() - self.share.logit()
-        self.tilt = nn.Linear(self.network[-1].in_features, 1)
-        self.network[-1].bias.data += self.share.logit().item()
-
-    def parameter_groups(self) -> list[dict]:
-        bias = self.network[-1].bias
-        decaying = [parameter for parameter in self.parameters() if parameter is not bias]
-        return [{"params": decaying, "weight_decay": self.options["weight_decay"]}, {"params": [bias]}]
-
-    def batches(self) -> Iterator:
-        size = self.options["batch_size"]
-        for rows in torch.multinomial(self.boosts, self.steps * size, replacement=True).split(size):
-            features = self.events.features[rows]
-            yield features + torch.randn_like(features) * self.noise, self.events.bins[rows], 1 / self.boosts[rows]
-
-    def training_step(self, batch: tuple, batch_idx: int) -> Tensor:
-        features, bins, weights = batch
-        done, weights = self.current_epoch / self.trainer.max_epochs, weights / weights.sum()
-        hidden = self.network[:-1](features)
-        logits, tilts = self.network[-1](hidden)[:, 0], self.tilt(hidden)[:, 0] * (done >= 0.1)
-        total = (tilts[:, None] * self.z).exp() @ (self.shares * self.background)
-        background = self.background[bins] * (tilts * self.z[bins]).exp() / total
-        loss = -torch.lerp(background, self.signal[bins], logits.sigmoid()).log() @ weights / self.information
-        loss = loss + self.options["tilt_penalty"] * tilts.square() @ weights
-        if done >= 0.5:
-            labels = self.soft_labels(logits.detach() / self.options["temperature"], bins)
-            loss = loss + self.options["self_training"] / self.entropy * cross_entropy(logits, labels, weights)
-        return loss + self.options["sparsity"] * self.network[0].weight.norm(dim=0).sum()
-
-    def soft_labels(self, logits: Tensor, bins: Tensor) -> Tensor:
-        labels = (logits + self.shifts[bins]).sigmoid()
-        excess = bins.bincount(labels - self.fractions[bins], len(self.shifts))
-        self.shifts -= (excess / (bins.bincount(labels * (1 - labels), len(self.shifts)) + 2)).clamp(-2, 2) / 2
-        return (logits + self.shifts[bins]).sigmoid()
-
-
 METHODS = {
     "fsc": Fsc,
     "wsc": Wsc,
     "cwola": Cwola,
     "adversarial_wsc": AdversarialWsc,
     "conditional_wsc": AdversarialWsc,
-    "robust_wsc": RobustWsc,
 }

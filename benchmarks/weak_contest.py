@@ -88,7 +88,6 @@ def _task(config: dict) -> Task:
         config,
         *(prepared(events, z, preparation).to(device) for events, z in sides),
         ((split.edges[1:] + split.edges[:-1]) / 2).to(device),
-        survey.z_dependence(preparation).to(device),
         data.batch_events,
         data.fewest_steps,
     )

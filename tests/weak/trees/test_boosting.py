@@ -52,7 +52,7 @@ def test_the_forest_learns_the_class_and_its_held_out_logits_have_memorised_noth
     boosted = boost(inputs, noise, likelihood, folds, 5, Growth(), 0)
     logits = Forest.of(boosted.trees)(torch.from_numpy(inputs)).numpy()
     assert roc_auc_score(labels, logits) > roc_auc_score(labels, inputs[0]) - 0.015
-    assert np.corrcoef(logits, boosted.held_out)[0, 1] > 0.95 and (boosted.gains.argmax(axis=1) == 0).all()
+    assert np.corrcoef(logits, boosted.held_out)[0, 1] > 0.95 and (boosted.usage.argmax(axis=1) == 0).all()
 
     inputs, _, likelihood = two_samples(3000, 0)
     boosted, rich = boost(inputs, noise, likelihood, folds, 5, Growth(), 0), likelihood.signal > 1

@@ -21,7 +21,7 @@ BLOCK = 4
 # The trees take no more events than this, nor more values.
 MOST_EVENTS, MOST_VALUES = 1_000_000, 30_000_000
 # A group's count says little, so its trees are smaller and more cautious.
-ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.25, input_share=0.3, prior=2, overrun=1.5)
+ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.35, input_share=0.3, prior=6, least_events=100, overrun=1.5)
 # Trees cannot tell a drift along z from signal, so they must explain this share of what the networks do.
 LEAST_SHARE = 0.9
 # In nats. Networks that add less than this have their weight by chance.
@@ -58,7 +58,7 @@ class TreePartners:
 
     def usefulness(self, replicas: int) -> Tensor:
         """[replicas, inputs]: an input's gain in the trees that lack the replica's fold, over the average input's."""
-        gains = self.boosted[-1].gains + 1e-30
+        gains = self.boosted[-1].usage + 1e-30
         return torch.from_numpy(gains / gains.mean(axis=1, keepdims=True)).float()[torch.arange(replicas) % SERIES]
 
     def blend(self, rows: np.ndarray, logits: np.ndarray, ratios: np.ndarray) -> Blend:

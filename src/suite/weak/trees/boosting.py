@@ -17,6 +17,9 @@ from suite.weak.trees.likelihoods import Likelihood
 # The quantiles at which a tree may cut. They crowd towards the tails, where a faint signal may lie.
 CUT_LEVELS = ndtr(np.linspace(-3.5, 3.5, 126))
 QUANTILE_EVENTS = 100_000
+PATIENCE = 10
+# With less than this to learn, in nats, luck decides what a series finds, so all are grown again with other draws.
+FAINT_GAIN, MOST_REPEATS = 50, 3
 LIGHTGBM = {
     "objective": "none",
     # On macOS, a second team of OpenMP threads beside PyTorch's crashes the process.
@@ -42,15 +45,16 @@ class Growth:
     # A faint signal shows in the mean of the series well before it does in one, so the first rounds are always taken.
     least_rounds: int = 24
     most_rounds: int = 120
+    # The rounds go on to this multiple of the best one's number.
     overrun: float = 1.0
-    patience: int = 10
 
 
 @dataclass(frozen=True)
 class Boosted:
     trees: list[Tree]  # their sum is the mean of the series' logits, less that of the share of signal
     held_out: np.ndarray  # [events], the same from the series that never saw the event
-    gains: np.ndarray  # [series, inputs], what the splits of each input have gained
+    usage: np.ndarray  # [series, inputs], what the splits of each input have gained
+    gain: float  # of the held-out log-likelihood, at its best
 
 
 class Grid:
@@ -131,21 +135,32 @@ def boost(
     )
     # LightGBM refuses inputs that are all constant.
     if not all(np.ptp(grid.cells, axis=1).any() for grid in grids):
-        return Boosted([], np.zeros(inputs.shape[1], np.float32), np.zeros((count, len(inputs))))
+        return Boosted([], np.zeros(inputs.shape[1], np.float32), np.zeros((count, len(inputs))), 0)
+    sets = [_boost_once(grids, likelihood, folds, growth, rng)]
+    if sets[0].gain < FAINT_GAIN:
+        more = growth.most_rounds // max(len(sets[0].trees) // count, growth.least_rounds) - 1
+        sets += [_boost_once(grids, likelihood, folds, growth, rng) for _ in range(min(more, MOST_REPEATS))]
+    trees = [replace(tree, values=tree.values / len(sets)) for one in sets for tree in one.trees]
+    held_out, usage = np.mean([one.held_out for one in sets], axis=0), np.mean([one.usage for one in sets], axis=0)
+    return Boosted(trees, held_out, usage, sets[0].gain)
+
+
+def _boost_once(
+    grids: list[Grid], likelihood: Likelihood, folds: np.ndarray, growth: Growth, rng: np.random.Generator
+) -> Boosted:
     series = [Series(grid, likelihood, folds != n, growth, int(rng.integers(2**31))) for n, grid in enumerate(grids)]
-    fold_of_event = folds if likelihood.groups is None else folds[likelihood.groups]
-    places = fold_of_event * len(fold_of_event) + np.arange(len(fold_of_event))
     trees: list[Tree] = []
-    best, best_round = -np.inf, 0
+    reached = [sum(one.held_out_likelihood() for one in series)]
+    # The mean of the series goes on gaining after each by itself has begun to overfit, so no round is taken back.
     for done in range(1, growth.most_rounds + 1):
-        trees += [replace(tree, values=tree.values / count) for one in series if (tree := one.grow())]
-        if (reached := sum(one.held_out_likelihood() for one in series)) > best:
-            best, best_round = reached, done
-        if done >= max(growth.least_rounds, growth.overrun * best_round + growth.patience):
+        trees += [replace(tree, values=tree.values / len(series)) for one in series if (tree := one.grow())]
+        reached.append(sum(one.held_out_likelihood() for one in series))
+        if done >= max(growth.least_rounds, growth.overrun * int(np.argmax(reached)) + PATIENCE):
             break
-    held_out = np.concatenate([one.logits for one in series])[places]
-    gains = np.stack([one.booster.feature_importance("gain") for one in series])
-    return Boosted(trees, held_out - np.float32(logit(likelihood.signal_share)), gains)
+    fold_of_event = folds if likelihood.groups is None else folds[likelihood.groups]
+    held_out = np.choose(fold_of_event, [one.logits for one in series]) - np.float32(logit(likelihood.signal_share))
+    usage = np.stack([one.booster.feature_importance("gain") for one in series])
+    return Boosted(trees, held_out, usage, max(reached) - reached[0])
 
 
 def _cuts(values: np.ndarray) -> np.ndarray:
