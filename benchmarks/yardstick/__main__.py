@@ -20,7 +20,7 @@ from benchmarks.yardstick.tables import TABLES, Table
 from suite.core.cli.composition import compose_config
 from suite.core.runs.runner import data_of
 from suite.weak.data.base import EventData
-from suite.weak.metrics import Scored
+from suite.weak.metrics import ScoredEvents
 from suite.weak.networks import pooled_logits
 
 SEEDS = (0, 1, 2)
@@ -34,7 +34,7 @@ def figures(logits: np.ndarray, test: pd.DataFrame) -> dict[str, float]:
     shares = torch.from_numpy(np.r_[signal * weights, (1 - signal) * weights])
     bins = torch.tensor(test["bin"].to_numpy() if "bin" in test else np.zeros(len(test), int)).repeat(2)
     labels = torch.arange(len(shares)) < len(test)
-    scored = Scored(torch.from_numpy(logits).repeat(2), labels, shares, bins, int(bins.max()) + 1)
+    scored = ScoredEvents(torch.from_numpy(logits).repeat(2), labels, shares, bins, int(bins.max()) + 1)
     roc = scored.roc
     resolved = roc.background * (1 - signal).sum() >= LEAST_BACKGROUND
     found = {"auc": roc.auc(), "significance_improvement": (roc.signal / roc.background.sqrt())[resolved].max()}

@@ -40,7 +40,12 @@ def lhcb_d0(seed: int, folder: Path) -> Table:
     fit, edges = fit_peak(events.mass.to_numpy(), np.ones(len(events)), Shapes(1865)), np.linspace(1815.5, 1914.5, 34)
     sweights = partial(np.interp, xp=fit.sweight_curve()[0], fp=fit.sweight_curve()[1])
     fractions = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "fraction": fit.fractions(edges)})
-    settings = [*_settings(["decaytime", "pt", "ipchi2"], fractions, folder), "data.z=mass", "data.folds=3"]
+    settings = [
+        *_settings(["decaytime", "pt", "ipchi2"], fractions, folder),
+        "data.z=mass",
+        "data.folds=3",
+        f"data.split_seed={seed}",
+    ]
     return Table(settings, events, events.assign(signal=sweights(events.mass)), sweights)
 
 
@@ -60,7 +65,8 @@ def adult(size: int, alike: bool, seed: int, folder: Path) -> Table:
     events = rows[:26_048].sample(frac=1, random_state=seed)
     events = events.sort_values(["education-num", "age"], kind="stable") if alike else events
     events = events.assign(batch=np.arange(len(events)) // size)
-    return Table(_grouped(events, features, folder), events, rows[26_048:])
+    # No value is missing, and a capital gain of 99,999 is real.
+    return Table([*_grouped(events, features, folder), "data.missing=-1"], events, rows[26_048:])
 
 
 def peak(features: Features, count: int, share: float, drift: float, seed: int, folder: Path) -> Table:

@@ -65,8 +65,10 @@ class Survey:
         telling_gaps = {number for number in gaps if gaps[number] > TOLERATED_DEPENDENCE}
         changed = {number for number in treated if treated[number] > TOLERATED_DEPENDENCE or number not in discrete}
         decorrelated = sorted(changed | telling_gaps)
+        # A network sees the median in each gap, which narrows the bulk.
+        filled = torch.where(sample.isnan(), sample.nanmedian(dim=0).values, sample)
         numbers = [number for number in range(features.shape[1]) if number not in categories]
-        ranked = [number for number in numbers if ranks and has_long_tails(sample[:, number].numpy())]
+        ranked = [number for number in numbers if ranks and has_long_tails(filled[:, number].numpy())]
         levels = [[n, code] for n in sorted({*categories} - {*decorrelated}) for code in _common_codes(sample[:, n])]
         preparation = Preparation(features.shape[1], missing, self.with_gaps, decorrelated, ranked, levels)
         preparation.flag_values[:, 0] = torch.tensor([number not in telling_gaps for number in self.with_gaps])

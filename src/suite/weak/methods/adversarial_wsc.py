@@ -12,7 +12,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor
 
 from suite.core.data import Epochs, derived_seed
+from suite.core.errors import SuiteError
 from suite.weak.data.batches import Batch, BatchEvents, BinBatch, mixed_rows, take
+from suite.weak.data.binning import MOST_BINS
 from suite.weak.data.events import BinnedEvents
 from suite.weak.losses import bin_loss
 from suite.weak.methods.adversary import Adversary, Mixture, Prior
@@ -33,6 +35,8 @@ class AdversarialWsc(Wsc):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
+        if not events.ordered and len(events.fractions) > MOST_BINS:
+            raise SuiteError(f"An adversary guesses among at most {MOST_BINS:,} groups. Choose method=robust_wsc.")
         self.beta = beta
         self.warmup_epochs = warmup_epochs
         self.adversary_learning_rate = adversary_learning_rate

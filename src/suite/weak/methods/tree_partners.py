@@ -7,7 +7,8 @@ import torch
 from scipy.special import logit
 from torch import Tensor
 
-from suite.weak.data.events import MANY_GROUPS, BinnedEvents
+from suite.weak.data.events import BinnedEvents
+from suite.weak.guard.sidebands import has_peak
 from suite.weak.methods.mixture import BinMixture
 from suite.weak.trees.blending import best_sum
 from suite.weak.trees.boosting import Growth, boost
@@ -22,24 +23,24 @@ BLOCK = 4
 MOST_EVENTS, MOST_VALUES = 1_000_000, 30_000_000
 # A group's count says little, so its trees are smaller and more cautious.
 ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.35, input_share=0.3, prior=6, least_events=100, overrun=1.5)
-# Trees cannot tell a drift along z from signal, so they must explain this share of what the networks do.
+# A part that explains this share of what the other does is as good. Without a peak, trees must be, because they have
+# no tilt, and what little they add is then likely to be a drift along z.
 LEAST_SHARE = 0.9
 # In nats. Networks that add less than this have their weight by chance.
 LEAST_GAIN = 2
 
 
-def has_many_groups(events: BinnedEvents) -> bool:
-    return not events.ordered and len(events.fractions) >= MANY_GROUPS
-
-
 def folds_of(events: BinnedEvents, rows: Tensor) -> Tensor:
-    return (events.bins[rows] if has_many_groups(events) else rows // BLOCK) % FOLDS
+    return (events.bins[rows] if events.whole_groups else rows // BLOCK) % FOLDS
 
 
 class TreePartners:
     def __init__(self, events: BinnedEvents, mixture: BinMixture, noise: Tensor, seed: int) -> None:
         """`noise` is [inputs], in the inputs' own units."""
         rows = _sample(events)
+        self.like_a_drift = (
+            events.ordered and len(events.fractions) > 2 and not has_peak(events.to(torch.device("cpu")))
+        )
         self.events = events.subset(rows)
         self.folds = folds_of(events, rows).cpu().numpy()
         inputs, weights, bins = (
@@ -50,7 +51,7 @@ class TreePartners:
         self.by_group: CountLikelihood | None = None
         shaken = noise.cpu().numpy()
         self.boosted = [boost(inputs, shaken, self.by_event, self.folds % SERIES, SERIES, ON_BINS, seed)]
-        if has_many_groups(events):
+        if events.whole_groups:
             errors = 0 * events.fractions if events.fraction_errors is None else events.fraction_errors
             self.by_group = CountLikelihood(bins, weights, events.fractions.cpu().numpy(), errors.cpu().numpy())
             folds = np.arange(len(errors)) % SERIES
@@ -77,7 +78,7 @@ class TreePartners:
         )
         networks_gain, trees_gain = (part.log_likelihood - constant.log_likelihood for part in (networks, trees))
         if both.log_likelihood - trees.log_likelihood >= LEAST_GAIN:
-            alone = self.by_group is None and trees_gain < LEAST_SHARE * networks_gain
+            alone = self.like_a_drift and trees_gain < LEAST_SHARE * networks_gain
             weights, offset = (np.r_[networks.weights, 0], networks.offset) if alone else (both.weights, both.offset)
         elif networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN:
             # The events cannot tell the two apart, and their mean is steadier than either.

@@ -49,7 +49,9 @@ def event_sections(groups: Sequence[Group]) -> list[Section]:
             title: _on_features(lines, treated) for title, treated in (("raw", False), ("decorrelated", True))
         }
         panels = {f"{title} features": chosen for title, chosen in by_features.items() if chosen}
-        figures = {"roc": draw.roc_figure(panels, improvement=True), "spectra": draw.spectra_figure(lines)}
+        figures = {"roc": draw.roc_figure(panels, improvement=True)}
+        # Groups have no z, and so no spectrum.
+        figures |= {} if groups[0].fact("groups") else {"spectra": draw.spectra_figure(lines)}
         found.append(Section("ROC curves and spectra", "Those of the first seed.", [], figures, in_terminal=False))
     return found
 
@@ -85,7 +87,8 @@ def _checks_table(named: dict[str, Group]) -> Table:
     def count(group: Group, fact: str) -> str:
         if not group.finished:
             return group.cell(fact)
-        return f"{sum(bool(record.facts.get(fact)) for record in group.finished)} of {len(group.finished)}"
+        checked = [found for record in group.finished if (found := record.facts.get(fact)) is not None]
+        return f"{sum(map(bool, checked))} of {len(checked)}" if checked else "not measured"
 
     rows = [
         [
