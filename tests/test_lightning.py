@@ -155,3 +155,31 @@ def test_the_classes_pair_up_without_any_config(tmp_path):
 def test_a_method_that_is_not_one_network_is_sent_to_train(method):
     with pytest.raises(SuiteError, match=r"suite\.train"):
         suite.build(f"experiment=digits_{method}")
+
+
+@pytest.mark.parametrize(
+    ("relabel", "message"), [(lambda same: 2 * same - 1, "one kind"), (lambda same: 0 * same - 1, "No training pair")]
+)
+def test_labels_that_teach_nothing_are_refused(own_pairs, relabel, message):
+    first, second, same = own_pairs[1].tensors
+    with pytest.raises(SuiteError, match=message):
+        trainer(max_epochs=1).fit(
+            verification.Siamese(own_encoder()), DataLoader(TensorDataset(first, second, relabel(same)), 50)
+        )
+
+
+def test_the_autoencoder_never_ends_before_it_has_seen_a_label(own_pairs):
+    pairs = DataLoader(own_pairs[1], 200)
+    own = trainer(
+        max_epochs=10, callbacks=[EarlyStopping("train/loss", min_delta=99, patience=1)], enable_checkpointing=False
+    )
+    own.fit(verification.AutoencoderSiamese(own_encoder()), pairs)
+    assert own.current_epoch == 6 + 2
+    with pytest.raises(SuiteError, match="before any label"):
+        trainer(max_epochs=10, max_steps=4).fit(verification.AutoencoderSiamese(own_encoder()), pairs)
+
+
+def test_a_method_may_have_an_option_called_threshold():
+    module = verification.Siamese(own_encoder())
+    module.threshold = 0.9
+    assert module.threshold == 0.9

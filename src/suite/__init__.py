@@ -14,21 +14,25 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 
-def train(*settings: str, callbacks: Any = None, logger: Any = None, **data: Any) -> Run:
+def train(
+    *settings: str, config_dir: str | Path | None = None, callbacks: Any = None, logger: Any = None, **data: Any
+) -> Run:
     """Run `python -m suite.run SETTINGS` in this process. A failure is an exception.
 
     `data` stands in for files: `images=` with `labels=`, or `events=`. `callbacks` and `logger` are Lightning's.
     """
     from suite.core import from_python
 
-    return from_python.train(settings, data, callbacks, logger)
+    return from_python.train(settings, config_dir, data, callbacks, logger)
 
 
-def build(*settings: str, **data: Any) -> tuple[LightningModule, LightningDataModule]:
+def build(
+    *settings: str, config_dir: str | Path | None = None, **data: Any
+) -> tuple[LightningModule, LightningDataModule]:
     """An experiment's untrained module and its data, for a Trainer of your own. The arguments are those of `train`."""
     from suite.core import from_python
 
-    return from_python.build_experiment(settings, data)
+    return from_python.build_experiment(settings, config_dir, data)
 
 
 def load(run_dir: str | Path) -> nn.Module:

@@ -8,7 +8,12 @@ import pytest
 import torch
 from hydra import initialize
 from hydra.core.global_hydra import GlobalHydra
-from lightning.pytorch.callbacks import EarlyStopping
+from lightning.pytorch.callbacks import (
+    EarlyStopping,
+    GradientAccumulationScheduler,
+    LearningRateMonitor,
+    ModelCheckpoint,
+)
 from lightning.pytorch.loggers import CSVLogger
 from PIL import Image
 from sklearn.datasets import load_digits
@@ -70,14 +75,16 @@ def test_images_in_any_container_give_the_run_that_their_files_give(train, digit
     assert train(*IMAGES, f"data.root={tmp_path}/photos").folder == run.folder
 
 
-@pytest.mark.parametrize("mark", [None, np.nan, -1])
+@pytest.mark.parametrize("mark", [None, np.nan, -1, "nan"])
 def test_an_image_may_have_no_label(train, digits, mark):
     images, labels = digits
     assert train(*IMAGES, images=images, labels=[*labels[:150], *[mark] * 50]).facts["unlabeled_images"] == 50
 
 
 def test_a_data_frame_gives_the_run_that_its_file_gives(train, frame, tmp_path):
-    given = frame.sample(frac=1, random_state=0).astype({"label": pd.CategoricalDtype([True, False])})
+    given = frame.sample(frac=1, random_state=0).astype(
+        {"a": object, "b": ">f8", "label": pd.CategoricalDtype([True, False])}
+    )
     run = train(*EVENTS, "trainer.max_epochs=2", events=given)
     assert run.metrics["test/auc"] > 0.9
     assert roc_auc_score(frame["label"], run.model.predict(frame)["score"]) > 0.9
@@ -97,6 +104,9 @@ def test_mistakes_are_exceptions_that_name_their_cause(train, digits, frame):
         (IMAGES, {"images": images}, "No image has a label"),
         (IMAGES, {"images": images, "labels": labels % 2}, "Too few identities"),
         (IMAGES, {"images": images - 128.0, "labels": labels}, "values run from"),
+        (IMAGES, {"images": images.astype(np.uint16), "labels": labels}, "white 1"),
+        ([*SIAMESE, "data.labeled=40"], {"callbacks": EarlyStopping("val/auc")}, "no validation data"),
+        (EVENTS, {"events": frame, "callbacks": EarlyStopping("held_out/accuracy")}, "must choose nothing"),
         (EVENTS, {"events": frame.drop(columns="mass")}, "no column 'mass'"),
         (EVENTS, {"events": frame.assign(a=frame["a"].mask(frame["b"] > 2, -999))}, "data.missing=-999"),
         ([*EVENTS, "data.files=x.csv"], {"events": frame}, "not both"),
@@ -140,3 +150,25 @@ def test_importing_the_suite_imports_no_library_and_it_lists_its_commands(comman
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
     listed = command("suite")
     assert listed.returncode == 0 and all(f"suite.{name} " in listed.stdout for name in ("run", "predict", "report"))
+
+
+def test_a_callback_counts_by_its_arguments_and_starts_each_run_afresh(train):
+    short = ["experiment=digits_siamese", "trainer.max_epochs=1"]
+    assert len({train(*short, callbacks=GradientAccumulationScheduler({0: n})).folder for n in (1, 4, 4)}) == 2
+    reused = EarlyStopping(**NEVER_IMPROVES)
+    assert [len(curves(train(*SIAMESE, f"seed={seed}", callbacks=reused).folder)) for seed in (0, 1)] == [2, 2]
+
+
+def test_folds_neither_log_nor_save_through_the_users_callbacks(train, digits, tmp_path):
+    saver, logger = ModelCheckpoint(monitor="train/loss"), CSVLogger(tmp_path / "logs")
+    short = ["experiment=images", "method=siamese", "trainer.max_epochs=1"]
+    run = train(*short, images=digits[0], labels=digits[1], callbacks=[saver, LearningRateMonitor()], logger=logger)
+    assert run.facts["cross_validated"]
+    assert saver.best_model_score.item() == pytest.approx(float(curves(run.folder)[0]["train/loss"]))
+
+
+def test_a_folder_of_ones_own_configs_is_found(train, tmp_path):
+    (tmp_path / "mine/experiment").mkdir(parents=True)
+    own = "# @package _global_\ndefaults: [override /data: digits, override /method: pca]\nseed: 7"
+    (tmp_path / "mine/experiment/own.yaml").write_text(own)
+    assert "seed7" in train("experiment=own", config_dir=tmp_path / "mine").folder.name

@@ -45,6 +45,8 @@ def test_a_model_is_found_by_its_file_or_a_glob_but_not_among_several(train, tmp
     assert "distance" in capsys.readouterr().out
 
     other, _ = train("experiment=digits_pca", "seed=1")
+    backup = shutil.copy(other / "model.safetensors", folder / "model.safetensors.bak")
+    assert suite.load(backup).threshold == suite.load(other).threshold != record.facts["threshold"]
     for words in ([folder.parent / "*"], [folder, other], [path / "model.safetensors" for path in (folder, other)]):
         with pytest.raises(SystemExit, match="matches 2 runs"):
             predict.main([*map(str, words), image, image])

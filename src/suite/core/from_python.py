@@ -35,14 +35,17 @@ class Run:
         return self.summary
 
 
-def _config(settings: Sequence[str]) -> dict[str, Any]:
+def _config(settings: Sequence[str], folder: str | Path | None) -> dict[str, Any]:
     if any(str(setting).startswith("study=") for setting in settings):
         raise SuiteError("A study is a sweep of runs: start it with python -m suite.run, or loop over its settings.")
-    return compose_config(*settings)
+    search = [f"hydra.searchpath=['file://{Path(folder).expanduser().resolve()}']"] if folder else []
+    return compose_config(*settings, *search)
 
 
-def train(settings: Sequence[str], data: Mapping[str, Any], callbacks: Any, logger: Any) -> Run:
-    config, extensions = _config(settings), Extensions(callbacks, logger)
+def train(
+    settings: Sequence[str], config_dir: str | Path | None, data: Mapping[str, Any], callbacks: Any, logger: Any
+) -> Run:
+    config, extensions = _config(settings, config_dir), Extensions(callbacks, logger)
     if extensions.callbacks:
         if config["trainer"].get("callbacks"):
             raise SuiteError("Give the callbacks either as callbacks= or as +trainer.callbacks, and not as both.")
@@ -54,8 +57,10 @@ def train(settings: Sequence[str], data: Mapping[str, Any], callbacks: Any, logg
     return Run(Path(outcome.folder).absolute(), record.metrics, record.facts, outcome.text())
 
 
-def build_experiment(settings: Sequence[str], given: Mapping[str, Any]) -> tuple[LightningModule, LightningDataModule]:
-    config = _config(settings)
+def build_experiment(
+    settings: Sequence[str], config_dir: str | Path | None, given: Mapping[str, Any]
+) -> tuple[LightningModule, LightningDataModule]:
+    config = _config(settings, config_dir)
     data = runner.data_of(config, given)
     data.always_validates = True
     if not config.get("new_module"):

@@ -38,7 +38,7 @@ def save_model(model: Portable, folder: Path) -> None:
 
 
 def model_file(given: Path) -> Path:
-    """From a run's folder, a model under any name, another of the run's files, or a glob that matches one of those."""
+    """From a run's folder, a model under any name, the run's result, or a glob that matches one of those."""
     path = given.expanduser()
     matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
     if not matches:
@@ -46,7 +46,7 @@ def model_file(given: Path) -> Path:
     if len(matches) > 1:
         raise several_runs(matches)
     if (path := matches[0]).is_file():
-        return path if path.suffix == Path(MODEL).suffix or not (path.parent / MODEL).exists() else path.parent / MODEL
+        return model_file(path.parent) if path.name == "result.json" else path
     if (path / MODEL).is_file():
         return path / MODEL
     if (path / "result.json").exists():
@@ -70,7 +70,9 @@ def load_model(given: Path) -> Portable:
             description = json.loads(file.metadata()["suite"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise SuiteError(f"{path} is damaged, or is no model of this suite ({error}).") from error
+        raise SuiteError(
+            f"{path} is damaged, or is no model of this suite ({error}). Its run makes it again with overwrite=true."
+        ) from error
     try:
         require_format(description["format"], FORMAT, path)
         model = rebuild(description["module"], path.parent.resolve())

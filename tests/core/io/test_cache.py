@@ -89,3 +89,12 @@ def test_what_a_killed_job_was_writing_is_removed(prepared, tmp_path):
         being_written = path.with_name(f".{path.name}.78.partial")
         abandoned.touch(), being_written.touch()
     assert (abandoned.exists(), being_written.exists()) == (False, True)
+
+
+def test_repeating_a_killed_job_removes_its_partial_file_whatever_else_lies_there(prepared, tmp_path):
+    path = prepared("numbers")
+    left = path.rename(path.with_name(f".{path.name}.77.partial"))
+    (tmp_path / "cache/.entries/damaged.json").touch()
+    with job_uses(1e9):
+        prepared("numbers")
+    assert path.exists() and not left.exists()

@@ -57,9 +57,12 @@ def test_without_raw_data_a_prepared_file_serves_before_a_download_does(numbers)
 
 
 def test_without_raw_data_differing_prepared_files_are_not_guessed_between(numbers):
-    numbers.prepare()
+    first = numbers.prepare()
+    copied = first.read_bytes()
     numbers.file.write_text("4 5")
     numbers.prepare()
+    assert not first.exists()
+    first.write_bytes(copied)
     numbers.file.unlink()
     with pytest.raises(SuiteError, match="different content"):
         numbers.prepare()
@@ -85,3 +88,15 @@ def test_the_same_name_size_and_date_do_not_pass_for_the_same_content(numbers, t
     numbers.file.write_text("4 5 6")
     os.utime(numbers.file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert numbers.values() == [4, 5, 6]
+
+
+def test_a_link_counts_by_what_it_points_to(numbers, tmp_path):
+    targets = [tmp_path / "a", tmp_path / "b"]
+    for target, text in zip(targets, ("1 2", "3 4"), strict=True):
+        target.write_text(text)
+    for target in targets:
+        os.utime(target, (0, 0))
+    for target, expected in zip(targets, ([1, 2], [3, 4]), strict=True):
+        numbers.file.unlink()
+        numbers.file.symlink_to(target)
+        assert numbers.values() == expected

@@ -173,7 +173,9 @@ def test_an_impossible_value_is_explained(attempt, override, message):
 
 def test_overwriting_keeps_the_users_own_files(train):
     folder, _ = train(*NETWORK)
-    own = [folder / name for name in ("scores.csv", "notes", "plot.png", "best.ckpt", "upload.partial")]
+    own = [
+        folder / name for name in ("scores.csv", "notes", "plot.png", "best.ckpt", "fold-0-mine.ckpt", "upload.partial")
+    ]
     for path in own:
         path.write_text("mine")
     train(*NETWORK, "overwrite=true")

@@ -9,10 +9,12 @@ import os
 import re
 import secrets
 import shutil
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -21,6 +23,10 @@ from platformdirs import user_cache_dir
 from suite.core.files import write_json
 
 NOTES = ".entries"
+# Outside a job, where no config gives the limit.
+MOST_BYTES = 1e10
+# Several users may share a cache.
+lock = partial(FileLock, mode=0o666, thread_local=False)
 PARTIAL = re.compile(r"\.(?P<entry>[\w-]+-[0-9a-f]{12}\.h5)\.\d+\.partial")
 
 
@@ -32,11 +38,20 @@ class Origin:
     state: str = ""
     needs: str | None = None  # a raw file, if the entry would serve without them
 
+    def replaces(self, other: "Origin") -> bool:
+        return self.place == other.place != "" and self.state != other.state
+
 
 @dataclass
 class Uses:
     leases: dict[Path, BaseFileLock] = field(default_factory=dict)
     origin: Origin = Origin()
+
+    def release(self) -> None:
+        while self.leases:
+            (lease := self.leases.popitem()[1]).release()
+            with suppress(OSError):
+                Path(lease.lock_file).unlink()
 
 
 # Outside a job, as under a user's own Trainer, a lease lasts as long as the process.
@@ -56,12 +71,8 @@ def job_uses(most_bytes: float) -> Iterator[None]:
     finally:
         _job.reset(token)
         for folder in {entry.parent for entry in uses.leases}:
-            with suppress(OSError):
-                _tidy(folder, uses.origin, most_bytes)
-        for lease in uses.leases.values():
-            lease.release()
-            with suppress(OSError):
-                Path(lease.lock_file).unlink()
+            _tidy(folder, uses.origin, most_bytes)
+        uses.release()
 
 
 def ensure(entry: Path, exists: Callable[[], bool], make: Callable[[], object], origin: Origin | None = None) -> bool:
@@ -70,12 +81,16 @@ def ensure(entry: Path, exists: Callable[[], bool], make: Callable[[], object], 
     Without an `origin`, the entry goes with the job's prepared data.
     """
     uses, notes = _job.get() or _process, entry.parent / NOTES
+    if origin and origin.replaces(uses.origin):
+        uses.release()
     uses.origin = origin or replace(uses.origin, needs=None)
     try:
-        notes.mkdir(parents=True, exist_ok=True)
-        with FileLock(notes / "all.lock"):
+        with suppress(FileExistsError):
+            notes.mkdir(parents=True)
+            notes.chmod(entry.parent.stat().st_mode & ~stat.S_ISVTX)
+        with lock(notes / "all.lock"):
             if entry not in uses.leases:
-                lease = FileLock(notes / f"{entry.name}.{secrets.token_hex(4)}.lease", thread_local=False)
+                lease = lock(notes / f"{entry.name}.{secrets.token_hex(4)}.lease")
                 lease.acquire()
                 uses.leases[entry] = lease
             write_json(notes / f"{entry.name}.json", asdict(uses.origin))
@@ -83,29 +98,36 @@ def ensure(entry: Path, exists: Callable[[], bool], make: Callable[[], object], 
         # Nothing is ever removed from a cache that cannot be written.
         return exists()
     if not exists():
-        with FileLock(notes / f"{entry.name}.lock"):
+        with lock(notes / f"{entry.name}.lock"):
             if not exists():
+                for left in [*entry.parent.glob(f".{entry.name}.*.partial"), *entry.glob(".*.partial")]:
+                    left.unlink()
                 make()
+        if uses is _process:
+            _tidy(entry.parent, uses.origin, MOST_BYTES)
     return True
 
 
 def _tidy(folder: Path, current: Origin, most_bytes: float) -> None:
     """Remove what killed jobs left, then what earlier states of the job's raw data left, then the longest unused."""
     notes = folder / NOTES
-    with FileLock(notes / "all.lock"):
+    # Another user's entry, say, is no reason to fail a run.
+    with suppress(OSError), lock(notes / "all.lock"):
         held = {lease.name.rsplit(".", 2)[0] for lease in notes.glob("*.lease") if _is_held(lease)}
         for path in folder.glob(".*.partial"):
             if (match := PARTIAL.fullmatch(path.name)) and match["entry"] not in held:
                 path.unlink()
         total = 0
         for note in sorted(notes.glob("*.json"), key=lambda note: (note.stem not in held, -note.stat().st_mtime_ns)):
-            entry, origin = folder / note.stem, Origin(**json.loads(note.read_bytes()))
+            try:
+                entry, origin = folder / note.stem, Origin(**json.loads(note.read_bytes()))
+            except (ValueError, TypeError):
+                continue
             files = list(entry.glob("*")) if entry.is_dir() else [entry] * entry.exists()
             size = sum(file.stat().st_size for file in files)
-            outdated = origin.place == current.place != "" and origin.state != current.state
             unfinished = all(file.suffix == ".partial" for file in files)
             spare = note.stem not in held and (unfinished or origin.needs is None or Path(origin.needs).exists())
-            if spare and (unfinished or outdated or total + size > most_bytes):
+            if spare and (unfinished or current.replaces(origin) or total + size > most_bytes):
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink(missing_ok=True)
                 note.with_suffix(".lock").unlink(missing_ok=True)
                 note.unlink()
@@ -115,7 +137,7 @@ def _tidy(folder: Path, current: Origin, most_bytes: float) -> None:
 
 def _is_held(lease: Path) -> bool:
     try:
-        FileLock(lease).acquire(timeout=0).lock.release()
+        lock(lease).acquire(timeout=0).lock.release()
     except Timeout:
         return True
     lease.unlink(missing_ok=True)

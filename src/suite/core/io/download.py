@@ -1,6 +1,7 @@
 """Fetching public data, checked against its published hash."""
 
 import os
+import shutil
 import tarfile
 import tempfile
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ def download(remotes: Sequence[Remote], folder: Path, allowed: bool = True) -> N
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".download.lock"):
+            for left in folder.glob(".unpacking*"):
+                shutil.rmtree(left)
             for remote in remotes:
                 _fetch(remote, folder)
     except ValueError as error:

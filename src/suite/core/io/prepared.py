@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,18 +62,19 @@ def prepare(
     return path
 
 
-def stamps_of(files: list[Path]) -> list[tuple[str, int, int, int]]:
+def stamps_of(files: list[Path]) -> list[tuple[str, str]]:
     """What changes whenever a file does. A copy can keep its name, size and date, but not its time of change."""
     real, stamps = functools.cache(os.path.realpath), []
     for file in files:
         folder, name = os.path.split(file)
         try:
-            status = file.stat()
-            stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            is_link = stat.S_ISLNK((status := file.lstat()).st_mode)
+            status, target = (file.stat(), real(file)) if is_link else (status, "")
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {target}"
         except OSError:
             # The reader names all the missing files at once.
-            stamp = -1, -1, -1
-        stamps.append((f"{real(folder)}{os.sep}{name}", *stamp))
+            stamp = "missing"
+        stamps.append((f"{real(folder)}{os.sep}{name}", stamp))
     return stamps
 
 

@@ -1,7 +1,6 @@
 """The contract between the runner and a family: its pipeline takes a `Job` and returns `Findings`."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -26,12 +25,13 @@ class Job:
     trainer_options: dict[str, Any]
     progress: training.Progress
     extensions: Extensions = field(default_factory=Extensions)
+    is_stage: bool = False
 
     def fit(
         self, method: Method, data: LightningDataModule | None = None, callbacks: Sequence[Callback] = ()
     ) -> list[dict[str, float]]:
         """Train `method`, on the job's data by default, and return one point of its learning curves an epoch."""
-        options = self.extensions.applied_to(self.trainer_options)
+        options = self.extensions.applied_to(self.trainer_options, self.is_stage)
         options["callbacks"] = [*callbacks, *options["callbacks"]]
         training.fit(method, data or self.data, options, self.device, self.progress)
         return self.progress.history
@@ -39,12 +39,11 @@ class Job:
     def stage(self, name: str) -> Self:
         """For a further network of the same run, such as a fold's: it has its own checkpoint, and logs nothing.
 
-        `name` starts with `fold-`, by which the runner knows that checkpoint from a user's.
+        `name` is `fold-N`, by which the runner knows that checkpoint from a user's.
         """
         checkpoint = self.progress.path.with_stem(name)
-        progress, extensions = training.Progress(self.progress.seed, checkpoint, Tracker()), copy(self.extensions)
-        extensions.logger = False
-        return replace(self, progress=progress, extensions=extensions)
+        progress = training.Progress(self.progress.seed, checkpoint, Tracker())
+        return replace(self, progress=progress, is_stage=True)
 
 
 @dataclass

@@ -143,7 +143,7 @@ def _tidy(folder: Path, start_again: bool) -> None:
 
 
 def _remove_checkpoints(folder: Path) -> None:
-    _remove(folder, CHECKPOINT, STAGE_CHECKPOINTS)
+    _remove(folder, CHECKPOINT, *STAGE_CHECKPOINTS)
 
 
 def _remove(folder: Path, *patterns: str) -> None:

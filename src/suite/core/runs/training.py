@@ -30,7 +30,7 @@ from suite.core.runs.identity import code_version
 from suite.core.runs.tracking import Tracker
 
 CHECKPOINT = "last.ckpt"
-STAGE_CHECKPOINTS = "fold-*.ckpt"
+STAGE_CHECKPOINTS = ("fold-[0-9].ckpt", "fold-[0-9][0-9].ckpt")
 CHECKPOINT_FORMAT = 1
 # An epoch's end is skipped while saving would take more than this share of the time.
 CHECKPOINT_TIME_SHARE = 0.02
@@ -47,6 +47,17 @@ class Progress(Checkpoint):
         self.earlier_seconds = 0.0
         self._started = time.perf_counter()
         self._next_save = 0.0
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        validates = trainer.enable_validation and any(trainer.num_val_batches)
+        for watched in (str(getattr(callback, "monitor", "")) for callback in trainer.callbacks):  # type: ignore[attr-defined]
+            if watched.startswith("held_out/"):
+                raise SettingError(f"{watched} comes from the test side, which must choose nothing. Monitor another.")
+            if watched.startswith("val/") and not validates:
+                raise SettingError(
+                    f"A callback monitors {watched}, and this run has no validation data. Monitor train/loss, or use "
+                    "suite.build, which sets some aside."
+                )
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         torch.manual_seed(derived_seed(self.seed, trainer.current_epoch))

@@ -121,5 +121,5 @@ class PairData(DataSet):
 
     def predict_dataloader(self) -> Epochs:
         if not len(self.split.evaluation.pairs):
-            raise SuiteError("The labels are too few for a test side. Give data.test_pairs, or use suite.train.")
+            raise SuiteError("The labels are too few for a test side. Use a loader of your own, or suite.train.")
         return scored_batches(self.split.evaluation)

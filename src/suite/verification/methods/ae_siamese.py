@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import PositiveFloat
 from torch import Tensor, nn
 
+from suite.core.errors import SuiteError
 from suite.verification.data.pairs import Batch
 from suite.verification.losses import contrastive_loss, reconstruction_loss
 from suite.verification.methods.base import TwoPhaseMethod
@@ -22,6 +23,13 @@ class AutoencoderSiamese(TwoPhaseMethod):
         # The reconstruction's gradients are far larger, and Adam's memory of them would stall the fine-tuning.
         if self.current_epoch == self.phase().start:
             self.trainer.optimizers[0].state.clear()
+
+    def on_train_end(self) -> None:
+        if self.pretraining and not self.trainer.lr_scheduler_configs:
+            raise SuiteError(
+                f"Training ended within the {len(self.phase())} epochs of the autoencoder, before any label was used. "
+                "Lower max_epochs, of which it takes a share."
+            )
 
     def loss(self, batch: Batch) -> Tensor:
         if self.pretraining:

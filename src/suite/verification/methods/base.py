@@ -7,6 +7,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from suite.core.build import OpenShare
+from suite.core.errors import SuiteError
 from suite.core.method import cosine_decay
 from suite.verification.data.pairs import Batch
 from suite.verification.encoders import Decoder, DecoderLayout
@@ -29,6 +30,7 @@ class NetworkMethod(PairModule):
         super().__init__(encoder)
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
+        self._has_labels = False
         self._decoded: DecoderLayout | None = None
         if self.reconstructs and (layout := DecoderLayout.declared_by(encoder)):
             self._add_decoder(layout)
@@ -42,6 +44,8 @@ class NetworkMethod(PairModule):
             return torch.zeros(0, device=batch.same.device)
         if embeddings is None:
             embeddings = self.encoder(batch.labeled_images())
+        if embeddings.ndim != 2:
+            raise SuiteError(f"The encoder gives {list(embeddings.shape)}, and not [images, dim]: end it with Flatten.")
         self.record("train/spread", embeddings.detach().var(dim=0, correction=0).sum().sqrt())
         distances = pair_distances(embeddings[: 2 * len(batch.same)])
         self.remember("train", distances, batch.same)
@@ -60,16 +64,26 @@ class NetworkMethod(PairModule):
             # A user's encoder shows its shapes only on the first batch.
             self._add_decoder(DecoderLayout.measured(self.encoder, Batch.of(batch).all_images()))
             groups[0]["params"] += self.decoder.parameters()
+        # A scheduler, such as that of Lightning's search for a rate, takes the decay's place.
+        if self.trainer.lr_scheduler_configs:
+            return
         done = (self.current_epoch - phase.start + batch_idx / self.trainer.num_training_batches) / len(phase)
         for group in groups:
             group["lr"] = self.learning_rate * cosine_decay(done)
 
     def training_step(self, batch: Any, batch_idx: int) -> Tensor | None:
+        pairs = Batch.of(batch)
+        self._has_labels |= len(pairs.same) > 0
         # A supervised method has nothing to learn from a batch without a label.
-        if not (loss := self.loss(Batch.of(batch))).requires_grad:
+        if not (loss := self.loss(pairs)).requires_grad:
             return None
         self.record("train/loss", loss)
         return loss
+
+    def finish_epoch(self) -> dict[str, float]:
+        if not self._has_labels and self.saw_whole_epoch():
+            raise SuiteError("No training pair has a label. A batch is (first, second, same), with some `same` 0 or 1.")
+        return super().finish_epoch()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
@@ -99,3 +113,11 @@ class TwoPhaseMethod(NetworkMethod):
     @property
     def pretraining(self) -> bool:
         return self.phase().stop != self.planned_epochs
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        super().on_train_batch_start(batch, batch_idx)
+        # Early stopping starts to count with the second phase.
+        if batch_idx == 0 and (self.pretraining or self.current_epoch == self.phase().start):
+            for stopper in self.trainer.early_stopping_callbacks:
+                stopper.wait_count = 0
+                stopper.best_score = torch.tensor(torch.inf if stopper.mode == "min" else -torch.inf)

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torchmetrics.functional.classification import binary_auroc
 
+from suite.core.errors import SuiteError
 from suite.core.method import Method
-from suite.verification.data.pairs import Batch
+from suite.verification.data.pairs import Batch, as_pixels
 from suite.verification.losses import contrastive_loss, distance, pair_distances
 from suite.verification.scored_pairs import ScoredPairs
 from suite.verification.threshold import choose_threshold
@@ -27,7 +28,8 @@ class PairModule(Method):
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
         """Each pair's distance."""
-        return distance(self.encoder(first), self.encoder(second))
+        sides = (as_pixels(images) if images.dtype == torch.uint8 else images for images in (first, second))
+        return distance(*map(self.encoder, sides))
 
     def pair_loss(self, distances: Tensor, same: Tensor) -> Tensor:
         """The method's loss on labelled pairs, which validation reports."""
@@ -36,6 +38,14 @@ class PairModule(Method):
     @property
     def threshold(self) -> float:
         """The best cut on the validation pairs, or without any on the training pairs. Test pairs never set it."""
+        return vars(self)["threshold"] if "threshold" in vars(self) else self._best_cut()
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        """A method may have an option of this name."""
+        vars(self)["threshold"] = value
+
+    def _best_cut(self) -> float:
         if not (evidence := self._evidence.get("val") or self._evidence.get("train")):
             return self.margin / 2
         distances, same = (values.numpy() for values in evidence)
@@ -45,17 +55,26 @@ class PairModule(Method):
         self._steps.setdefault(side, []).append((distances.detach(), same))
 
     def finish_epoch(self) -> dict[str, float]:
-        self._gathered("train")
+        scored = self._gathered("train")
+        if scored and not scored.has_both_kinds() and self.saw_whole_epoch():
+            raise SuiteError(
+                "The labelled pairs are all of one kind. `same` is 1 for the same, 0 for different, and -1 for a pair "
+                "without a label."
+            )
         return super().finish_epoch()
+
+    def saw_whole_epoch(self) -> bool:
+        limit = self.trainer.limit_train_batches
+        return self.trainer.is_last_batch and isinstance(limit, float) and limit == 1
 
     def on_train_start(self) -> None:
         self._evidence = {}
 
     def validation_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> None:
-        self._score("val", Batch.of(batch))
+        self._score("val", Batch.of(batch), dataloader_idx)
 
     def test_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> None:
-        self._score("test", Batch.of(batch))
+        self._score("test", Batch.of(batch), dataloader_idx)
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
         """Each pair's distance. `same` may be left out."""
@@ -66,7 +85,7 @@ class PairModule(Method):
 
     def on_test_epoch_end(self) -> None:
         if scored := self._log_ranking("test"):
-            self.log("test/accuracy", ((scored.distances <= self.threshold) == scored.same).double().mean().item())
+            self.log("test/accuracy", ((scored.distances <= self._best_cut()) == scored.same).double().mean().item())
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
@@ -76,7 +95,9 @@ class PairModule(Method):
         stored = checkpoint.get("threshold_pairs", {})
         self._evidence = {side: [values.cpu() for values in pair] for side, pair in stored.items()}
 
-    def _score(self, side: str, batch: Batch) -> None:
+    def _score(self, side: str, batch: Batch, loader: int) -> None:
+        if loader:
+            raise SuiteError("Several loaders would be pooled into one figure. Give one at a time.")
         if len(batch.same):
             self.remember(side, pair_distances(self.encoder(batch.labeled_images())), batch.same)
 

@@ -19,7 +19,9 @@ class FrameSource(Source):
             frame = events.to_pandas() if hasattr(events, "to_pandas") else pd.DataFrame(events, copy=False)
         except (TypeError, ValueError) as error:
             raise SuiteError(f"events= takes a data frame, or a mapping from names to columns ({error}).") from error
-        self.frame = frame.rename(columns=str)
+        # ROOT and FITS give big-endian numbers, which pandas cannot index.
+        foreign = {name: kind.newbyteorder("=") for name, kind in frame.dtypes.items() if str(kind).startswith(">")}
+        self.frame = frame.astype(foreign).infer_objects().rename(columns=str)
         self.columns = list(self.frame.columns)
 
     def numeric_columns(self) -> list[str]:
