@@ -14,6 +14,8 @@ TEXT_LIST_KEYS = (
 )
 # Text whose commas never start a sweep.
 EXPRESSION_KEYS = ("data.selection",)
+# Lists whose items may be expressions.
+EXPRESSION_LIST_KEYS = ("data.features",)
 # Data set -> its key for a user's folder, whose last part titles the data in a report.
 FOLDER_KEYS = {"images": "root"}
 # Keys outside the settings that results.csv keeps.

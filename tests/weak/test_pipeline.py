@@ -121,6 +121,7 @@ def test_every_dashboard_panel_shows_something_that_runs_log(train, monkeypatch)
         "data.background_sorted=1",
         "trainer.max_epochs=1",
     )
+    train("experiment=toy_wsc", *SHORT)
     _, tuning = train("experiment=toy_wsc", *SHORT, "data.tuning=true")
     assert all(name.startswith("val/") for name in tuning.metrics)
     # The runs of a peak and of a search check their own sections.

@@ -9,6 +9,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from suite.weak.networks import ReplicaLinear
+from suite.weak.onnx_features import GraphFeatures
 from suite.weak.preparation import Preparation
 from suite.weak.ranks import KNOTS, RankScaling
 from suite.weak.scorer import Scorer
@@ -40,7 +41,11 @@ class Graph:
 def onnx_model(scorer: Scorer) -> onnx.ModelProto:
     """Of the model that trained on all training events, without any folds."""
     add, preparation, classifier = Graph(), scorer.preparation, scorer.classifier
-    values = add("Transpose", "events")
+    values, unknown = add("Transpose", "events"), list[str]()
+    z = [scorer.z_name] * bool(preparation.decorrelated)
+    columns = list(dict.fromkeys([*(scorer.recipe.features.columns if scorer.recipe else scorer.feature_names), *z]))
+    if scorer.recipe:
+        values, unknown = GraphFeatures(add, scorer.recipe.features, columns, values).rows(z)
     absent = add("Not", add("Less", add("Abs", values), np.inf))
     if preparation.missing is not None:
         absent = add("Or", absent, add("Equal", values, float(preparation.missing)))
@@ -61,17 +66,21 @@ def onnx_model(scorer: Scorer) -> onnx.ModelProto:
     low, high = preparation.known_range[:, : preparation.columns]
     never_missing = np.isin(np.arange(preparation.columns), preparation.marked, invert=True)[:, None]
     beyond = add("And", add("Or", add("Less", values, low), add("Greater", values, high)), add("Not", absent))
-    far = add("Cast", add("Or", beyond, add("And", absent, never_missing)), to=TensorProto.FLOAT)
+    if scorer.units:
+        small = add("Less", add("Abs", values), scorer.units.floors[: preparation.columns])
+        beyond = add("Or", beyond, add("And", small, add("Not", add("Or", absent, add("Equal", values, 0.0)))))
+    far = add("Concat", add("Or", beyond, add("And", absent, never_missing)), *unknown, axis=0)
+    far = add("Cast", far, to=TensorProto.FLOAT)
     add("ReduceMax", far, axes=[0], keepdims=0, output="outside")
 
-    events = helper.make_tensor_value_info("events", TensorProto.FLOAT, ["rows", preparation.columns])
+    events = helper.make_tensor_value_info("events", TensorProto.FLOAT, ["rows", len(columns)])
     outputs = [
         helper.make_tensor_value_info(n, TensorProto.FLOAT, ["rows"]) for n in ("score", "score_spread", "outside")
     ]
     graph = helper.make_graph(add.nodes, "scorer", [events], outputs, add.constants)
     opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(TREES_DOMAIN, TREES_OPSET)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
-    helper.set_model_props(model, {"columns": json.dumps(scorer.columns[: preparation.columns])})
+    helper.set_model_props(model, {"columns": json.dumps(columns), "categories": json.dumps(scorer.categories)})
     onnx.checker.check_model(model)
     return model
 

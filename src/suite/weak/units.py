@@ -52,10 +52,10 @@ class Units(Portable):
         for number, (column, known) in enumerate(zip(values, self.quartiles.cpu().numpy(), strict=False)):
             if np.isnan(known[0]) or len(np.unique(sizes := _log_sizes(column))) < FEWEST_VALUES:
                 continue
-            shifts = np.quantile(sizes, QUARTILES) - known
-            # About three standard deviations of a quartile.
-            noise = 3 * (known[2] - known[0]) / math.sqrt(len(sizes))
-            if abs(shifts[1]) > math.log(LEAST_FACTOR) + noise and np.ptp(shifts) < math.log(AGREEMENT) + 2 * noise:
+            shifts = (quartiles := np.quantile(sizes, QUARTILES)) - known
+            # About three standard deviations of the distance between the outer quartiles.
+            noise = 4 * np.ptp(quartiles) / math.sqrt(len(sizes))
+            if abs(shifts[1]) > math.log(LEAST_FACTOR) + noise and np.ptp(shifts) < math.log(AGREEMENT) + noise:
                 found[number] = math.exp(shifts[1])
         return found
 

@@ -46,7 +46,7 @@ def test_features_that_give_z_away_only_together_are_caught_after_training(event
 
 def test_fractions_that_only_rise_are_refused_where_the_score_learns_z(events_run, collisions, tmp_path):
     rising = peaked_table(tmp_path, range(100, 161, 5), np.linspace(0, 0.1, 12))
-    outcome = events_run(collisions(signal_share=0), rising, "data.features=[a,b,proxy]", "method.tilt=false")
+    outcome = events_run(collisions(signal_share=0), rising, "data.features=[a,b,proxy]", "data.independent=true")
     assert outcome.status == "failed" and "sculpts the signal-poor bins" in outcome.message
 
 
@@ -78,8 +78,8 @@ def test_small_false_fractions_on_a_falling_spectrum_are_refused(events_run, col
 
 def test_networks_that_give_all_events_one_score_are_no_result(events_run, collisions, claimed):
     outcome = events_run(collisions().assign(a=1.0), claimed, "data.features=a", "trainer.max_epochs=1")
-    assert outcome.status == "failed" and "2 of 2 replicas give every event the same score" in outcome.message
-    assert "Check the fractions and the features" in outcome.message and "method.sparsity=0" in outcome.message
+    assert outcome.status == "failed" and "gives every event the same score" in outcome.message
+    assert "Check the fractions and the features" in outcome.message
 
 
 def test_with_real_signal_the_default_trains_without_truth_and_leaves_the_background_flat(
@@ -93,7 +93,7 @@ def test_with_real_signal_the_default_trains_without_truth_and_leaves_the_backgr
     assert (
         record.facts["sculpted"] is False and not record.facts["false_peak_risk"] and record.facts["replica_spread"] > 0
     )
-    assert set(record.metrics) == {"test/implied_auc", "test/sideband_sculpting"}
+    assert set(record.metrics) == {"test/tail_sigmas", "test/sideband_sculpting"}
     assert record.curves["fractions"]["predicted"] == pytest.approx(record.facts["fractions"], abs=0.25)
 
 

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from suite.core.errors import SuiteError
@@ -58,3 +59,23 @@ def test_fractions_percentages_and_yields_give_the_same_table(read, text):
 def test_a_wrong_table_is_refused_with_its_row_and_column(read, text, message):
     with pytest.raises(SuiteError, match=f"fit.csv.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "errors"),
+    [
+        ("low,high,fraction,Error\n1,2,0.4,5%\n0,1,0.1,\n", [0, 0.05]),
+        ("low,high,fraction_err,fraction\n0,1,0.01,0.1\n1,2,0.05,0.4\n", [0.01, 0.05]),
+        ("low,high,signal,signal_error,background,background_error\n0,1,10,4,90,9\n1,2,80,10,120,9\n", [0.04, 0.05]),
+    ],
+)
+def test_errors_stay_with_their_fractions_in_a_file_and_in_a_data_frame(tmp_path, text, errors):
+    (path := tmp_path / "fit.csv").write_text(text)
+    for table in map(read_fractions, (path, pd.read_csv(path))):
+        assert table.fractions == pytest.approx([0.1, 0.4]) and table.errors == pytest.approx(errors)
+
+
+@pytest.mark.parametrize("error", [-0.1, 5])
+def test_an_error_that_no_fraction_can_have_is_refused(error):
+    with pytest.raises(SuiteError, match=r"row 0, column 'error'.* is no error of a fraction"):
+        read_fractions({"low": [0], "high": [1], "fraction": [0.1], "error": [error]})

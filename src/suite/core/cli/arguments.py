@@ -9,12 +9,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import OverrideParseException
 
-from suite.conf.keys import EXPRESSION_KEYS, REPORTED_KEYS, RESULT_KEYS, TEXT_KEYS, TEXT_LIST_KEYS
+from suite.conf.keys import EXPRESSION_KEYS, EXPRESSION_LIST_KEYS, REPORTED_KEYS, RESULT_KEYS, TEXT_KEYS, TEXT_LIST_KEYS
 from suite.core.errors import SuiteError
 
 # A resolver, or one of the config's own keys. Any other ${...} is part of a name.
 OWN_KEYS = "|".join([*RESULT_KEYS, *REPORTED_KEYS, "paths", "logger", "hydra", "trial", "label"])
 INTERPOLATION = rf"\$\{{(?:[\w.]+:(?![-=?+])|(?:{OWN_KEYS})[.}}])"
+LIST_ITEM = re.compile(r"""(?:`[^`]*`|'(?:\\.|[^'])*'|"[^"]*"|[^,\[\]])+""")
 
 
 def for_hydra(arguments: list[str], may_sweep: bool = True) -> list[str]:
@@ -30,6 +31,8 @@ def for_hydra(arguments: list[str], may_sweep: bool = True) -> list[str]:
 def _quoted_text(argument: str, is_sweep: bool) -> str:
     """Hydra's grammar has no accents, brackets or ~ outside quotes, and reads 2024 as a number and [old] as a list."""
     key, equals, value = argument.partition("=")
+    if key in EXPRESSION_LIST_KEYS and not re.search(r"\$\{|^choice\(", value):
+        return key + equals + LIST_ITEM.sub(_quoted_item, value)
     if not equals or not (key.startswith("paths.") or key in (*TEXT_KEYS, *TEXT_LIST_KEYS)):
         return argument
     if "${" in value:
@@ -46,6 +49,12 @@ def _quoted_text(argument: str, is_sweep: bool) -> str:
     except OverrideParseException:
         understood = False
     return argument if understood else f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+
+
+def _quoted_item(item: re.Match[str]) -> str:
+    text = item[0].strip()
+    understood = re.fullmatch(r"""(?a)[\w.\- ]*|'(?:\\.|[^'])*'|"[^"]*"$""", text)
+    return text if understood else QuotedString(text, Quote.single).with_quotes()
 
 
 def _without_interpolation(value: str) -> str:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from suite.weak.data.events import BinnedEvents, LabeledEvents
 from suite.weak.data.split import Split
-from suite.weak.guard.checks import FALSE_ALARMS
+from suite.weak.guard.checks import FALSE_ALARMS, implied_auc
 from suite.weak.guard.sidebands import LEAST_DEPENDENCE, has_summit, poor_bins, sample_of
 
 # The share of the fractions' variance that a curve which only rises, or only falls, explains. From the first on, a peak
@@ -20,6 +20,7 @@ ALL_SLOPE, MOSTLY_SLOPE = 0.95, 0.7
 NOTABLE_CORRELATION = LEAST_DEPENDENCE**0.5
 # With fewer background events, a notable correlation could hide in the noise.
 FEWEST_BACKGROUND = 1000
+LEAST_BORNE_OUT = 0.25
 COMMON_CATEGORIES = 10
 
 
@@ -71,6 +72,8 @@ def truth_of_features(split: Split) -> Truth | None:
 
 def drifts(values: Tensor, events: LabeledEvents, category: bool = False, tests: int = 1) -> bool:
     """Whether, in either class, the place or width of the `values` follows the fractions notably and beyond noise."""
+    # Where the labels show little of the signal that the fractions claim, any drift is all that a model can learn.
+    notable = NOTABLE_CORRELATION * np.clip(borne_out(events) / LEAST_BORNE_OUT, 0, 1)
     for members in (events.labels, ~events.labels):
         weights, fractions = events.weights[members].double().numpy(), events.fractions[events.bins[members]].numpy()
         if weights.sum() <= 0:
@@ -80,9 +83,14 @@ def drifts(values: Tensor, events: LabeledEvents, category: bool = False, tests:
         contrast = _standardised(fractions, weights)
         for shape in shapes:
             terms = weights / weights.sum() * contrast * _standardised(shape, weights)
-            if abs(terms.sum()) > max(NOTABLE_CORRELATION, sigmas * np.sqrt((terms**2).sum())):
+            if abs(terms.sum()) > max(notable, sigmas * np.sqrt((terms**2).sum())):
                 return True
     return False
+
+
+def borne_out(events: LabeledEvents) -> float:
+    """The slope of the true share of signal in the claimed one."""
+    return float(2 * implied_auc(events.labels[None].float(), events)[0].nan_to_num(0.5) - 1)
 
 
 def _shapes(values: np.ndarray, category: bool) -> Iterator[np.ndarray]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from suite.weak.data.events import BinnedEvents, LabeledEvents
 from suite.weak.guard.checks import SidebandSculpting, implied_auc, ranks_are_straight, weighted_ranks
-from suite.weak.guard.drift import drifts
+from suite.weak.guard.drift import borne_out, drifts
 from suite.weak.guard.sidebands import sample_of
 from suite.weak.guard.tail import CLEAR_SIGMAS, Tail, design_effect, tail_test, units_of
 from suite.weak.metrics import FEWEST_A_CLASS, Roc, quartiles
@@ -50,14 +50,17 @@ def evidence_of(
 ) -> Evidence:
     """Logits are [replicas, events], of the held-out `events` and of the training events that were `seen`."""
     score, true_auc, score_drifts = logits.mean(dim=0), None, False
-    if isinstance(events, LabeledEvents):
-        rows = sample_of(len(score))
-        score_drifts = drifts(score[rows], events.subset(rows))
-        if min(events.labels.sum(), (~events.labels).sum()) >= FEWEST_A_CLASS:
-            true_auc = float(
-                quartiles(torch.stack([Roc.of(row, events.labels, events.weights).auc() for row in logits]))[1]
-            )
     (aucs, implied), (_, in_training) = _implied(logits, events), _implied(seen_logits, seen)
+    if isinstance(events, LabeledEvents):
+        if min(events.labels.sum(), (~events.labels).sum()) >= FEWEST_A_CLASS:
+            true_aucs = torch.stack([Roc.of(replica, events.labels, events.weights).auc() for replica in logits])
+            true_auc = float(quartiles(true_aucs)[1])
+        # However slight a drift is, it matters where it parts the bins more than their signal does.
+        by_signal = ((true_auc or 1) - 0.5) * borne_out(events)
+        rows, mostly_drift = sample_of(len(score)), implied.value - 0.5 > 2 * by_signal
+        score_drifts = drifts(score[rows], events.subset(rows)) or (
+            mostly_drift and implied.clearly_above(0.5 + by_signal)
+        )
     straight, tail = ranks_are_straight(score, events), tail_test(score, events)
     return Evidence(aucs, implied, in_training, straight, tail, sculpting, true_auc, score_drifts)
 

@@ -105,7 +105,7 @@ class Features:
         """From [rows, columns] that hold codes in place of text. Any other number is an unknown category."""
         cells = pd.DataFrame(values, columns=columns, copy=False)
         for name, known in self.categories.items():
-            cells[name] = cells[name].map(dict(enumerate(known))).fillna("\0").where(cells[name].notna(), "")
+            cells[name] = cells[name].map(dict(enumerate(known))).fillna("\ufffd").where(cells[name].notna(), "")
         return cells
 
     def _computed(self, expression: Expression, chunk: Chunk) -> np.ndarray:
