@@ -84,7 +84,8 @@ class Scorer(Portable):
     def of(cls, split: Split, preparation: Preparation, classifier: Classifier) -> "Scorer":
         features, categories = split.training.features.T, split.categories
         columns = [None if number in categories else values for number, values in enumerate(features)]
-        units, recipe = Units.of([*columns, split.z_values()[0]]), split.recipe and Recipe.of(split.recipe)
+        units = Units.of([*columns, split.z_values()[0]])
+        recipe = Recipe.of(split.recipe) if split.recipe else None
         return cls(split.feature_names, split.z_name, preparation, classifier, recipe=recipe, units=units)
 
     @classmethod
@@ -97,8 +98,9 @@ class Scorer(Portable):
         return cls(classifier.feature_names, "z", preparation, classifier)
 
     def with_folds(self, folds: list["Scorer"], keys: Tensor, fold_of_key: Tensor) -> "Scorer":
-        named = {f"fold_{number}": fold for number, fold in enumerate(folds)}
-        whole = Scorer(**self.arguments | {"training_events": len(keys)}, **named)
+        added: dict[str, Any] = {f"fold_{number}": fold for number, fold in enumerate(folds)}
+        added["training_events"] = len(keys)
+        whole = Scorer(**self.arguments | added)
         whole.training_keys, order = keys.sort(stable=True)
         whole.training_folds = fold_of_key[order]
         return whole
@@ -131,7 +133,7 @@ class Scorer(Portable):
         values, folds = computed.values, self._fold_of(computed)
         if other_units is None and (other_units := bool(doubt := self.doubt_of_units(values))):
             warnings.warn(f"{doubt} All events have outside=1.", stacklevel=3)
-        outside = torch.cat([self._outside(piece) for piece in values.split(PIECE, dim=1)]) | other_units
+        outside = torch.cat([self._outside(piece) for piece in values.split(PIECE, dim=1)]) | bool(other_units)
         outside |= False if computed.unknown is None else computed.unknown
         # In float64, confident scores stay apart.
         scores = self._logits(values, folds).double().sigmoid()

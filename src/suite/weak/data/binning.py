@@ -53,14 +53,14 @@ def counted(
 ) -> BinnedEvents:
     """With the given `fractions`, or else with the weighted share of signal among all events."""
     totals, occupied = np.bincount(bins, rows.weights, count), np.bincount(bins, minlength=count) > 0
-    for number in np.flatnonzero(occupied & (totals <= 0)):
+    for number in np.flatnonzero(occupied & (totals <= 0)).tolist():
         raise SuiteError(
             f"In the {name_of(number)}, the weights in '{request.weight}' sum to {totals[number]:.4g}, and must sum "
             "above zero. Merge it with another."
         )
     if fractions is None:
         fractions = shares = np.bincount(bins, rows.weights * rows.labels, count) / np.where(occupied, totals, 1)
-        for number in np.flatnonzero(abs(shares - 0.5) > 0.5 + SAME_FRACTION):
+        for number in np.flatnonzero(abs(shares - 0.5) > 0.5 + SAME_FRACTION).tolist():
             raise SuiteError(
                 f"In the {name_of(number)}, negative weights in '{request.weight}' give a signal fraction of "
                 f"{shares[number]:.4g}, outside 0..1. Merge it with another."

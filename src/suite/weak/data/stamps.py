@@ -24,7 +24,7 @@ def state_of(files: Iterable[Path]) -> str | None:
     """What changes whenever one of the files does, or None where that cannot be told."""
     files = list(dict.fromkeys(files))
     stamps = stamps_of([file.resolve() for file in files])
-    times = [moment for stamp in stamps for moment in stamp[2:]]
+    times = [moment for _, _, written, changed in stamps for moment in (written, changed)]
     tick = COARSE_TICK if all(moment % 10**7 == 0 for moment in times) else FINE_TICK
     if any(abs(time.time() - moment / 1e9) < tick for moment in times) or any(map(_links_elsewhere, files)):
         return None

@@ -67,7 +67,7 @@ class SidebandSculpting:
     @property
     def decided(self) -> bool:
         """False where notable sculpting could be noise, or could hide in it."""
-        return self.found or bool(max(self.bits.median(), self.noise) <= NOTABLE_SCULPTING)
+        return self.found or max(float(self.bits.median()), self.noise) <= NOTABLE_SCULPTING
 
 
 def sideband_sculpting(logits: Tensor, events: BinnedEvents, z: Tensor, poor: Tensor) -> SidebandSculpting | None:

@@ -49,8 +49,9 @@ def tail_test(logits: Tensor, events: BinnedEvents) -> Tail | None:
         found.append((sigmas, share, weights @ (top & rich), expected))
     if not found:
         return None
-    sigmas, *best = map(float, max(found))
-    return Tail(*best[:3], sigmas=abs(float(ndtri_exp(min(math.log(0.5), math.log(len(found)) + log_ndtr(-sigmas))))))
+    sigmas, share, observed, expected = map(float, max(found))
+    log_p = min(math.log(0.5), math.log(len(found)) + log_ndtr(-sigmas))
+    return Tail(share, observed, expected, abs(float(ndtri_exp(log_p))))
 
 
 def units_of(events: BinnedEvents) -> np.ndarray:

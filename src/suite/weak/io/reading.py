@@ -76,7 +76,7 @@ def read_rows(
     sources: dict[Source, bool | None], names: list[str], request: Request, grouping: Grouping | None = None
 ) -> Rows:
     """`sources` maps each to the class of all its events, or to None."""
-    first, categories = next(iter(sources)), []
+    first, categories = next(iter(sources)), list[str]()
     computed = expressions_among(names, first.columns, first)
     while True:
         features = Features(names, computed, {name: [] for name in categories}, request.missing)
@@ -182,7 +182,7 @@ class _Reader:
         if self.request.missing is None:
             columns = zip(recipe.names, features[:MARKER_SAMPLE].T, strict=True)
             refuse_undeclared_markers({name: values for name, values in columns if name not in recipe.code_of})
-        recipe.keep_categories_of(features, whole["lots"].searchsorted(self.request.training_share))
+        recipe.keep_categories_of(features, int(whole["lots"].searchsorted(self.request.training_share)))
         return Rows(
             recipe.names,
             features,

@@ -56,7 +56,7 @@ def _of_events(sources: list[Source], request: Request, pattern: str) -> Templat
         if cut and len(match_columns(cut.columns, source.columns, source)) < len(set(cut.columns)):
             cut = None
         columns = [request.z, *weight, *(cut.columns if cut else [])]
-        for chunk in chunks_of(source, columns, cut.text_columns if cut else []):
+        for chunk in chunks_of(source, columns, cut.words if cut else []):
             kept = chunk.where(cut(chunk)) if cut else chunk
             weights = kept.numbers(weight[0]) if weight else np.ones(len(kept))
             parts.append([without_marker(kept.numbers(request.z), request.missing), weights])
