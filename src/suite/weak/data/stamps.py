@@ -23,8 +23,8 @@ END_BYTES = 4096
 def state_of(files: Iterable[Path]) -> str | None:
     """What changes whenever one of the files does, or None where that cannot be told."""
     files = list(dict.fromkeys(files))
-    stamps = stamps_of([file.resolve() for file in files])
-    times = [moment for _, _, written, changed in stamps for moment in (written, changed)]
+    stamps = stamps_of(files)
+    times = [moment for status in map(Path.stat, files) for moment in (status.st_mtime_ns, status.st_ctime_ns)]
     tick = COARSE_TICK if all(moment % 10**7 == 0 for moment in times) else FINE_TICK
     if any(abs(time.time() - moment / 1e9) < tick for moment in times) or any(map(_links_elsewhere, files)):
         return None
