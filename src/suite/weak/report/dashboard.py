@@ -29,6 +29,13 @@ PANELS: Dashboard = {
         Panel("bar", "Sculpting in the signal-poor bins", ("test/sideband_sculpting",)),
         Panel("image", "Predicted and given fractions", ("figures/fractions",)),
     ],
+    "Search": [
+        Panel("bar", "Global significance of the largest excess", ("search/global_sigma",)),
+        Panel("scatter", "Global p-value against position", ("search/global_p",), x="search/position"),
+        Panel("image", "Local p-value against position", ("figures/search_p_values",)),
+        Panel("image", "Spectra before and after the cuts", ("figures/search_spectra",)),
+        Panel("image", "Features of the selected events", ("figures/search_features",)),
+    ],
     "Correlation": [
         Panel("scatter", "AUC against the signal's correlation", ("test/auc",), x="facts/signal_correlation"),
         Panel("scatter", "AUC against the background's correlation", ("test/auc",), x="facts/background_correlation"),

@@ -9,6 +9,7 @@ from suite.core.report.groups import Group, distinguish, group_over_seeds, split
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
 from suite.weak.report.events import FRACTION_ERRORS, event_sections, is_event_table
+from suite.weak.report.search import is_search, search_sections
 from suite.weak.report.series import SORTING, has_a_place
 from suite.weak.report.spectra import spectrum_sections
 from suite.weak.report.toy import toy_sections
@@ -16,7 +17,8 @@ from suite.weak.report.toy import toy_sections
 
 def sections(records: list[Record]) -> list[Section]:
     """Runs are compared only within one budget and one data set, which may be sorted in any way."""
-    setups = _named_setups([group for group in group_over_seeds(records) if has_a_place(group)])
+    trained = [record for record in records if not is_search(record)]
+    setups = _named_setups([group for group in group_over_seeds(trained) if has_a_place(group)])
     found = [(name, section) for name, groups in setups for section in _setup_sections(groups)]
     drawn = Counter(key for _, section in found for key in section.figures)
     return [
@@ -26,7 +28,7 @@ def sections(records: list[Record]) -> list[Section]:
             figures={key if drawn[key] == 1 else f"{key}_{name}": figure for key, figure in section.figures.items()},
         )
         for name, section in found
-    ]
+    ] + search_sections([record for record in records if is_search(record)])
 
 
 def _named_setups(groups: Sequence[Group]) -> list[tuple[str, list[Group]]]:
