@@ -18,9 +18,10 @@ SHARES, TOP = ndtr(MARKS), len(MARKS) - 1
 LOWS, HIGHS = np.triu_indices(len(MARKS), 1)
 # In log-likelihood, what it costs to restrict a feature.
 RESTRICTION_COSTS = np.where((LOWS == 0) & (HIGHS == TOP), 0, 2).astype(np.float32)
-RANDOM_BOXES, IMPROVED_BOXES, ROUNDS = 16_000, 8, 2
+# For each feature, within this range of their number: the boxes that are drawn, and those that are improved.
+EFFORT_RANGE, RANDOM_BOXES, IMPROVED_BOXES, ROUNDS = (4, 12), 4000, 2, 2
 # Of a random box: the most features that it restricts, and the range of its share of the events.
-MOST_RESTRICTED, VOLUMES = 4, (0.002, 0.06)
+MOST_RESTRICTED, VOLUMES = 4, (0.003, 0.1)
 WORDS_AT_ONCE = 200_000
 
 Evidence = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -44,8 +45,9 @@ class BoxFinder:
         # [features, marks, words]: the events below each mark.
         self.below = np.stack([np.packbits(padded < mark, axis=1).view(np.uint64) for mark in range(TOP + 1)], axis=1)
         self.word_folds, self.word_bins = np.unravel_index(np.repeat(np.arange(len(sizes)), words), shape)
-        self.boxes = _random_boxes(steps, rng)
-        batches = np.array_split(self.boxes, min(RANDOM_BOXES, 1 + RANDOM_BOXES * words.sum() // WORDS_AT_ONCE))
+        effort = int(np.clip(len(steps), *EFFORT_RANGE))
+        self.boxes, self.improved = _random_boxes(effort * RANDOM_BOXES, steps, rng), effort * IMPROVED_BOXES
+        batches = np.array_split(self.boxes, len(self.boxes) // max(1, WORDS_AT_ONCE // words.sum()))
         counts = np.concatenate([_counts(_inside(self.below, batch), first_words) for batch in batches])
         # Up to and including each fold: [folds, bins, boxes] and [folds, bins].
         self.box_counts = np.ascontiguousarray(counts.T).reshape(*shape, -1).cumsum(axis=0)
@@ -57,7 +59,7 @@ class BoxFinder:
         regions = window.regions(len(totals))
         evidence = _evidence(totals, regions)
         first_look = evidence(*(counts[region].sum(axis=0) for region in regions))
-        boxes = self.boxes[np.argpartition(-first_look, IMPROVED_BOXES)[:IMPROVED_BOXES]]
+        boxes = self.boxes[np.argpartition(-first_look, self.improved)[: self.improved]]
 
         words = [np.flatnonzero((self.word_folds < folds) & np.isin(self.word_bins, region)) for region in regions]
         below, starts = self.below.take(np.concatenate(words), axis=2), np.cumsum([0, len(words[0]), len(words[1])])
@@ -72,12 +74,13 @@ class BoxFinder:
         return boxes[(gains[np.arange(len(boxes)), best] - costs.sum(axis=1)).argmax()]
 
 
-def _random_boxes(steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _random_boxes(count: int, steps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each lies around an event, so that none is empty where features are correlated."""
-    shape = RANDOM_BOXES, len(steps)
-    restricted = rng.integers(1, min(len(steps), MOST_RESTRICTED) + 1, (2, RANDOM_BOXES, 1)).max(axis=0)
-    centres = steps[:, rng.integers(steps.shape[1], size=RANDOM_BOXES)].T.astype(int)
-    sides = np.exp(rng.uniform(*np.log(VOLUMES), (RANDOM_BOXES, 1)) / restricted + rng.normal(0, 0.35, shape))
+    shape = count, len(steps)
+    restricted = rng.integers(1, min(len(steps), MOST_RESTRICTED) + 1, (2, count, 1)).max(axis=0)
+    centres = steps[:, rng.integers(steps.shape[1], size=count)].T.astype(int)
+    least, most = np.log(VOLUMES)
+    sides = np.exp(rng.uniform(least, most, (count, 1)) / restricted + rng.normal(0, 0.35, shape))
     middles = (SHARES[centres] + SHARES[centres + 1]) / 2
     lows = np.minimum(centres, np.searchsorted(SHARES, middles - sides / 2))
     highs = np.searchsorted(SHARES, middles + sides / 2).clip(centres + 1, TOP)

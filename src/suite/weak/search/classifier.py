@@ -13,7 +13,7 @@ from suite.weak.search.windows import Window
 # The signal's assumed width in z is its window's, divided by this.
 SIGMAS_A_WINDOW = 3.2
 # How firmly the parameters are held to the box: those of a feature that it restricts, and of any other.
-LOOSE, FIRM = 0.01, 3.0
+LOOSE, FIRM = 0.01, 10.0
 # The fit takes the events nearest to the box: this many times its share, and at least this share.
 SURROUNDINGS, LEAST_SHARE = 30, 0.15
 QUANTILE_SAMPLE, STEPS, LARGEST_LOG = 8000, 15, 30

@@ -105,7 +105,8 @@ def feature_figure(features: Sequence[Curves]) -> Figure:
     columns = len(features) if len(features) < 4 else math.ceil(len(features) / 2)
     figure, panels = new_figure(columns, math.ceil(len(features) / columns), size=(4.0, 3.0))
     for axes, feature in zip(panels, features, strict=False):
-        edges = np.linspace(*feature["range"], len(feature["all"][0]) + 1)
+        low, high = feature["range"]
+        edges = np.linspace(low, high, len(feature["all"][0]) + 1)
         axes.stairs(feature["all"][0] / np.diff(edges), edges, fill=True, color="0.85", label="All in the window")
         draw_counts(axes, edges, *feature["sidebands"], color=BLUE, mfc="white", label="Selected, in the sidebands")
         draw_counts(axes, edges, *feature["window"], color=RED, label="Selected, in the window")

@@ -46,7 +46,7 @@ def findings_of(data: SearchEvents, scan: Scan, conclusion: Conclusion, selected
         "verdict": _verdict(conclusion, f"{data.request.z} = {metrics['search/position']:.4g}"),
     }
     windows = pd.DataFrame(_row(largest_of(cuts), spectrum.edges) for cuts in conclusion.by_window)
-    curves = {
+    curves: dict[str, Any] = {
         "windows": {name: _short(windows[name]) for name in ("low", "high", "bins", "local_sigma", "closes")},
         "spectra": _spectra(scan, conclusion),
         "features": _features(scan, largest, selected),
@@ -140,7 +140,7 @@ def _features(scan: Scan, excess: Excess, selected: np.ndarray) -> list[dict[str
 
 def _shares(values: np.ndarray, weights: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """[2, bins]: each bin's share of the weight, and its error."""
-    sums, squares = (np.histogram(values, len(edges) - 1, edges[[0, -1]], weights=w)[0] for w in (weights, weights**2))
+    sums, squares = (np.histogram(values, edges, weights=summed)[0] for summed in (weights, weights**2))
     return np.array([sums, np.sqrt(squares)]) / (weights.sum() or 1)
 
 
