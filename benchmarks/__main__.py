@@ -7,7 +7,7 @@ from suite.core import hardware
 
 TRAINING = ("vervat", "baselines", "simclr", "replicas", "ensembles", "operations")
 IMAGES = ("fusion", "images", "copies", "outside", "writers")
-NAMES = (*TRAINING, "commands", "sweep", "report", *IMAGES, "reading", "events", "search")
+NAMES = (*TRAINING, "commands", "sweep", "report", *IMAGES, "reading", "events", "d0_run", "search")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

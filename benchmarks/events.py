@@ -26,7 +26,11 @@ def measure(sizes: tuple[int, int] = SIZES) -> dict[str, float]:
             figures[f"{name}: AUC"] = json.loads((run / "result.json").read_text())["metrics"]["test/auc"]
         figures["growth of the time, over that of the data"] = seconds[1] / seconds[0] / (sizes[1] / sizes[0])
 
-        single, _, _ = _train(tables[0], Path(scratch, "single"), "replicas=1", "budget=quick")
+        elapsed, gigabytes = timed(Path(scratch), "-m", "suite.predict", run, tables[1], "-o", "default.parquet")
+        figures["default model, Parquet to Parquet: million events a second"] = sizes[1] / elapsed / 1e6
+        figures["default model, Parquet to Parquet: peak GB"] = gigabytes
+
+        single, _, _ = _train(tables[0], Path(scratch, "single"), "replicas=1", "budget=quick", "method.trees=false")
         elapsed, gigabytes = timed(Path(scratch), "-m", "suite.predict", single, tables[1], "-o", "scores.parquet")
         figures["one network, Parquet to Parquet: million events a second"] = sizes[1] / elapsed / 1e6
         figures["one network, Parquet to Parquet: peak GB"] = gigabytes

@@ -1,9 +1,8 @@
 # @package _global_
-# Every method on the real sets. All seeds share the split whose training side tuned them, so no test event chose anything.
+# Every network method on the real sets. The split is the one whose training side tuned them.
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       experiment: glob([cms_*,atlas_*])
-      seed: 0,1,2
       data.split_seed: 0

@@ -1,5 +1,5 @@
 # @package _global_
-# robust_wsc and CWoLa on the curve of weak-background, with FSC and WSC on raw and on decorrelated features.
+# robust_wsc and CWoLa on three points of the curve of weak-background, with FSC on decorrelated features too.
 data:
   background_sorted: ${data.signal_sorted}
 
@@ -7,6 +7,6 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      experiment: toy_fsc,toy_wsc,toy_cwola,toy_robust_wsc,toy_decorrelated_fsc,toy_decorrelated_wsc
-      data.signal_sorted: 0.0,0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9
+      experiment: toy_fsc,toy_wsc,toy_cwola,toy_robust_wsc,toy_decorrelated_fsc
+      data.signal_sorted: 0.1,0.5,0.9
       replicas: 10

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 import torch
+from lightning import Trainer
 from safetensors.torch import load_file
 from torch import nn
+from torch.utils.data import DataLoader
 
 import suite
 from suite.core.errors import Interrupted, SuiteError
@@ -74,6 +76,14 @@ def test_equal_fractions_are_refused_with_the_reason(new_method, fitted, events_
     events = events_in(*counts)
     with pytest.raises(SuiteError, match=r"same signal fraction.*constant score"):
         fitted(new_method(method, events), events)
+
+
+def test_other_features_and_a_loader_without_fractions_are_refused(new_method, events_in):
+    module, trainer = new_method("wsc", events_in(*MIXED)), Trainer(accelerator="cpu", barebones=True)
+    with pytest.raises(SuiteError, match=r"\['a', 'b'\], in that order.*\['x1', 'x2'\]"):
+        trainer.test(module, Toy(events=200, bins=2))
+    with pytest.raises(SuiteError, match=r"suite\.build"):
+        Trainer(accelerator="cpu", barebones=True).fit(module, DataLoader(torch.zeros(4, 2)))
 
 
 def test_a_method_that_does_not_declare_labels_is_handed_none(new_method, fitted, events_in):

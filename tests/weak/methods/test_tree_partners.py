@@ -52,6 +52,13 @@ def test_the_onnx_graph_holds_the_trees_and_the_ranks(run, striped):
     np.testing.assert_allclose(np.transpose(outputs), model.predict(events), atol=1e-4)
 
 
+def test_a_second_fit_weighs_its_own_trees(new_method, fitted, events_in):
+    events = events_in((5, 40), (30, 10), (12, 12))
+    method = fitted(new_method("robust_wsc", events), events, epochs=1)
+    first = method.classifier.blend
+    assert first is not None and fitted(method, events, epochs=1).classifier.blend is not first
+
+
 def test_a_signal_of_half_a_percent_is_learnt_from_two_samples(new_method, fitted):
     torch.manual_seed(0)
     labels, features = torch.arange(24_000) % 200 == 1, torch.randn(24_000, 2)

@@ -60,9 +60,12 @@ class ReplicaMethod(EventModule):
         return [{"params": self.classifier.parameters(), "initial_lr": self.learning_rate}]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.adam(self.parameter_groups())
+        return self.adam([group | {"lr": group["initial_lr"]} for group in self.parameter_groups()])
 
     def on_train_epoch_start(self) -> None:
+        # Lightning's search for a learning rate brings its own schedule.
+        if self.trainer.lr_scheduler_configs:
+            return
         decay = cosine_decay(self.current_epoch / self.planned_epochs)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = decay * group["initial_lr"]

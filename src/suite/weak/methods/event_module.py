@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from suite.core.errors import SuiteError
 from suite.core.method import Method
 from suite.core.saved_model import blueprint_of, rebuild
+from suite.weak.data.base import EventData
 from suite.weak.data.events import BinnedEvents, LabeledEvents, histogram
 from suite.weak.losses import safe_log
 from suite.weak.metrics import Roc, accuracy, quartiles
@@ -34,6 +36,20 @@ class EventModule(Method):
     def forward(self, events: Any) -> Tensor:
         """Each event's score, from a data frame or an array of the scorer's `columns`."""
         return self.scorer.to(self.device)(events)
+
+    def setup(self, stage: str) -> None:
+        data = getattr(self.trainer, "datamodule", None)
+        if not isinstance(data, EventData):
+            if stage != "predict":
+                raise SuiteError(
+                    "A weak method needs the bins' fractions, which a loader of tensors lacks. Give the Trainer the "
+                    "DataModule of suite.build(..., events=frame)."
+                )
+        elif data.split.feature_names != self.scorer.feature_names:
+            raise SuiteError(
+                f"The module takes the features {self.scorer.feature_names}, in that order, and the data has "
+                f"{data.split.feature_names}."
+            )
 
     def validation_step(self, events: BinnedEvents, batch_idx: int) -> None:
         self._log_figures("val", events)

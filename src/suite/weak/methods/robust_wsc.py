@@ -148,6 +148,9 @@ class RobustWsc(ReplicaMethod):
         self.shifts -= (excess / ((labels * (1 - labels)) @ members + 2)).clamp(-2, 2) / 2
         return (sharpened + self.shifts[:, batch.bins]).sigmoid()
 
+    def on_train_start(self) -> None:
+        self._blended_at = -1
+
     def on_validation_start(self) -> None:
         """So that a checkpoint which is chosen by its validation holds the trees too."""
         if self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:

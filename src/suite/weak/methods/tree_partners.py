@@ -8,7 +8,7 @@ from scipy.special import logit
 from torch import Tensor
 
 from suite.weak.data.events import BinnedEvents
-from suite.weak.guard.sidebands import has_peak
+from suite.weak.guard.drift import like_a_drift
 from suite.weak.methods.mixture import BinMixture
 from suite.weak.trees.blending import best_sum
 from suite.weak.trees.boosting import Growth, boost
@@ -39,7 +39,7 @@ class TreePartners:
         """`noise` is [inputs], in the inputs' own units."""
         rows = _sample(events)
         self.like_a_drift = (
-            events.ordered and len(events.fractions) > 2 and not has_peak(events.to(torch.device("cpu")))
+            events.ordered and len(events.fractions) > 2 and like_a_drift(events.to(torch.device("cpu")))
         )
         self.events = events.subset(rows)
         self.folds = folds_of(events, rows).cpu().numpy()
