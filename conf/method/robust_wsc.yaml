@@ -9,7 +9,7 @@ method:
   # false: the networks alone.
   trees: true
   # The networks' steps of an epoch, and the least events of a step.
-  steps: 20
+  steps: 40
   batch_size: 1024
   learning_rate: 2.0e-2
   weight_decay: 0.3
@@ -30,3 +30,8 @@ encoder:
   decorrelate: true
   # Replace a feature with long tails by the Gaussian score of its rank.
   ranks: true
+
+# Half of the other methods' epochs, since the trees do the rest.
+schedules:
+  paper: {epochs: 20}
+  quick: {epochs: 10}

@@ -55,7 +55,7 @@ class RobustWsc(ReplicaMethod):
         z_dependence: Tensor,
         guard: bool = True,
         trees: bool = True,
-        steps: PositiveInt = 20,
+        steps: PositiveInt = 40,
         batch_size: PositiveInt = 1024,
         weight_decay: NonNegativeFloat = 0.3,
         sparsity: NonNegativeFloat = 0.004,
