@@ -26,7 +26,7 @@ PINNED = {
     "adversarial_wsc": (TOY, "7076a113617c", "121d5c5174de", [0.682, 0.63149]),
     "conditional_wsc": (TOY, "7076a113617c", "3b69390b9289", [0.68009, 0.62937]),
     "cwola": (TOY, "b14ad161752a", "3ef589b1aa07", [0.70894, 0.66691]),
-    "robust_wsc": (TOY, "2", "c4cb8fb097d2", [-0.56572, -0.64278]),
+    "robust_wsc": (TOY, "2", "eec5f435489b", [-0.66535, -0.72117]),
 }
 # For the methods whose work a loss does not show, with the relative error that other processors may bring.
 THRESHOLDS = {"pca": (1.3058, 1e-3), "fusion": (1.2247, 0.03)}
