@@ -19,6 +19,7 @@ from suite.weak.io.writers import writer_for
 from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
 
+# Of a file with several chunks, every so many events show its units.
 UNITS_STRIDE = 101
 
 
@@ -58,7 +59,7 @@ def predict(model: Scorer | Classifier, arguments: Namespace) -> None:
     if counts["outside"]:
         print(f"{counts['outside']:,} lie far outside the training range, and have outside=1: distrust their scores.")
     if counts["unknown"]:
-        print(f"{counts['unknown']:,} of those have a category that no training event had.")
+        print(f"{counts['unknown']:,} rows have a category that no training event had, and have outside=1.")
 
 
 def _export(scorer: Scorer, arguments: Namespace) -> None:

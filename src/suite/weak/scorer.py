@@ -18,7 +18,7 @@ from suite.weak.networks import Classifier, event_matrix
 from suite.weak.preparation import Preparation
 from suite.weak.recipe import Recipe
 from suite.weak.spectrum.sweights import SWeights
-from suite.weak.units import Units
+from suite.weak.units import Units, sampled
 
 # For a model that was saved without its training range, in standard deviations from the training mean.
 ASSUMED_RANGE = 6
@@ -150,10 +150,9 @@ class Scorer(Portable):
 
     def doubt_of_units(self, values: Tensor) -> str:
         """Of a table's computed values, or of a sample of them. Empty if there is none."""
-        names, factors = (
-            [*self.feature_names, self.z_name],
-            self.units.factors(self._known(values)) if self.units else {},
-        )
+        if self.units is None:
+            return ""
+        names, factors = [*self.feature_names, self.z_name], self.units.factors(self._known(sampled(values)))
         changes = [
             f"'{names[number]}' is about {max(factor, 1 / factor):,.0f} times {'larger' if factor > 1 else 'smaller'}"
             for number, factor in factors.items()

@@ -60,6 +60,10 @@ class Units(Portable):
         return found
 
 
+def sampled(values: Tensor) -> Tensor:
+    return values[..., :: values.shape[-1] // SAMPLE + 1]
+
+
 def _log_sizes(values: Tensor) -> np.ndarray:
-    sizes = values[:: max(1, len(values) // SAMPLE)].abs().double().cpu().numpy()
+    sizes = sampled(values).abs().double().cpu().numpy()
     return np.log(sizes[(sizes > 0) & (sizes < np.inf)])

@@ -73,7 +73,9 @@ def test_a_run_that_finishes_gives_no_reassurance_that_it_could_not_check(run, s
     record, lines = read_record(outcome.folder / RESULT), dict(outcome.summary)
     assert all("not checked" in lines[label] for label in ("Assumption", "Carry z", "Sideband sculpting"))
     assert lines["Implied AUC"].startswith("not shown") and set(record.metrics) == {"test/tail_sigmas"}
-    assert record.facts["sculpted"] is None and record.facts["false_peak_risk"] == setting.startswith("method")
+    assert record.facts["sculpted"] is None and record.facts["false_peak_risk"] is (
+        setting.startswith("method") or None
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,14 @@ class Statements:
     def facts(self) -> dict[str, Any]:
         verdict, tail = self.verdict, self.evidence.tail
         witnessed = verdict.ordered and not verdict.drift_like
+        checked = witnessed or (verdict.ordered and verdict.truth is not None and verdict.truth.holds)
         return {
             "z_carriers": {name: round(value, 3) for name, (_, value) in verdict.carriers.items()},
             "decorrelated": [verdict.names[number] for number in self.preparation.decorrelated],
             "witness": {"feature": verdict.names[verdict.survey.witness.feature], "sigmas": verdict.witness_sigmas}
             if witnessed
             else None,
-            "false_peak_risk": self.doubt is not None,
+            "false_peak_risk": self.doubt is not None or (False if checked else None),
             "sculpted": self.sculpted,
             "tail": tail and {name: float(f"{value:.4g}") for name, value in vars(tail).items()},
         }

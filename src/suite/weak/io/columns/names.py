@@ -11,6 +11,7 @@ import pandas as pd
 from suite.core.io.numbers import NO_VALUE, mostly_numbers
 
 WHOLE_FLOAT = re.compile(r"-?\d+\.0")
+JUDGED_CELLS = 1000
 
 
 def name_of(cell: Any) -> str:
@@ -24,11 +25,10 @@ def has_no_value(name: str) -> bool:
 
 
 def holds_text(cells: pd.Series) -> bool:
-    if pd.api.types.is_numeric_dtype(cells) or not (
-        pd.api.types.is_string_dtype(cells.dtype) or cells.dtype == "category"
-    ):
+    if not (pd.api.types.is_string_dtype(cells.dtype) or isinstance(cells.dtype, pd.CategoricalDtype)):
         return False
-    return not mostly_numbers(cells)
+    filled = cells[cells.notna() & (cells != "")]
+    return not mostly_numbers(filled.iloc[:: len(filled) // JUDGED_CELLS + 1])
 
 
 def looked_up(cells: pd.Series, number_of: Callable[[Any], float], empty: float) -> np.ndarray:
