@@ -47,7 +47,7 @@ def test_features_that_give_z_away_only_together_are_caught_after_training(event
 def test_fractions_that_only_rise_are_refused_where_the_score_learns_z(events_run, collisions, tmp_path):
     rising = peaked_table(tmp_path, range(100, 161, 5), np.linspace(0, 0.1, 12))
     outcome = events_run(collisions(signal_share=0), rising, "data.features=[a,b,proxy]", "data.independent=true")
-    assert outcome.status == "failed" and "sculpts the signal-poor bins" in outcome.message
+    assert outcome.status == "failed" and "false peak" in outcome.message and "independent" not in outcome.message
 
 
 @pytest.mark.parametrize(
