@@ -66,6 +66,15 @@ def test_the_same_shape_in_another_colour_is_another_picture():
     assert originals([portrait(0, 0), tinted], PHOTO) == [0, 1]
 
 
+@pytest.mark.parametrize("grain", [4, 8])
+def test_two_shots_that_differ_only_in_their_grain_are_two_images_and_their_copies_are_not(grain):
+    still, rng = np.asarray(portrait(0, 0)), np.random.default_rng(0)
+    shots = [Image.fromarray(rng.normal(still, grain).clip(0, 255).astype(np.uint8)) for _ in range(4)]
+    assert originals(shots, PHOTO) == [*range(4)]
+    for copy in COPIES["quality 70"], COPIES["compressed, then an array"]:
+        assert originals([shots[0], copy(shots[0])], PHOTO) == [0, 0]
+
+
 def test_tiny_digits_stay_apart():
     digits = load_digits().images[:600] / 16
     assert originals(list(digits), Preprocessing((8, 8))) == [*range(600)]

@@ -20,6 +20,10 @@ LOSSY = ("WEBP", "AVIF", "HEIF", "GIF", "JPEG2000")
 MOST_ON_AVERAGE, RESIZED_ON_AVERAGE = 0.15, 0.12
 # Of the contrast around it: the most that any one spot may differ by, at the same size and at another.
 AT_A_SPOT, RESIZED_AT_A_SPOT = 0.15, 0.3
+# Grain under this many grey levels may be rounding's. Two grains that share nothing differ by 1, and equal ones by 0.
+FAINTEST_GRAIN, UNRELATED_GRAIN = 1.0, 0.9
+# The weaker of two shots' grains has at least this share of the stronger.
+LIKE_GRAIN = 0.8
 # Distinct pictures with a shorter side, such as digits, can be as alike as copies.
 TINY = 32
 
@@ -49,6 +53,8 @@ def are_copies(first: Picture, second: Picture) -> bool:
     is_resized, steps = first.size != second.size, [picture.step for picture in (first, second) if picture.step]
     if not (is_resized or steps) and min(first.size) < TINY:
         return False
+    if not is_resized and first.step == second.step and _have_their_own_grain(first.reduced, second.reduced):
+        return False
     smaller = min(first.size[0], second.size[0]), min(first.size[1], second.size[1])
     size = _shrunk(smaller, RESIZED_COARSER if is_resized else COARSER, MOST_PIXELS // 4)
     # In grey levels: what compression changes on average.
@@ -64,6 +70,13 @@ def are_copies(first: Picture, second: Picture) -> bool:
         return False
     hues = [_hues(picture.reduced, _shrunk(smaller, 16, 16**2)) for picture in (first, second)]
     return bool(np.abs(hues[0] - hues[1]).max(initial=0) <= 4 * loss)
+
+
+def _have_their_own_grain(first: Image.Image, second: Image.Image) -> bool:
+    """As two shots of one still subject do. A copy keeps its original's grain, or loses it."""
+    one, other = (np.diff(np.diff(_levels(image, image.size), axis=0), axis=1) / 2 for image in (first, second))
+    *own, apart = np.median(np.abs([one, other, one - other]), axis=(1, 2))
+    return bool(min(own) >= max(FAINTEST_GRAIN, LIKE_GRAIN * max(own)) and apart > UNRELATED_GRAIN * np.hypot(*own))
 
 
 def _levels(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
