@@ -135,6 +135,8 @@ def test_other_rows_that_are_all_too_long_are_not_shifted(pairs, text):
         '# checked, by "Ann, Bo, and, others',
         '"# a remark, saved by a spreadsheet",',
         "first,second",
+        "\ufefffirst,second",
+        "// the second batch",
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -151,7 +153,7 @@ def test_a_mark_that_belongs_to_a_cell_starts_no_comment(pairs):
     text = 'first,second\n"#1",b\n#N/A,#2\na,"two\n#lines"\n#3.png,c\n#4.png,d\n'
     kept = [["#1", "b"], ["#N/A", "#2"], ["a", "two\n#lines"], ["#3.png", "c"]]
     assert pairs(text, is_cell="#3.png".__eq__) == kept
-    assert pairs("first,second\n#1,a\n#2,b\n") == [["#1", "a"], ["#2", "b"]]
+    assert pairs("first,second\n#1,a\n#2,b\n# the end\n") == [["#1", "a"], ["#2", "b"]]
 
 
 def test_a_total_is_no_row_but_a_word_like_it_can_be_a_value(pairs):
@@ -168,6 +170,7 @@ SUMMARISED = {
     "named mean": lambda frame: pd.concat([frame, frame.agg(["mean"])]).to_csv(),
     "describe": lambda frame: pd.concat([frame, frame.describe()]).to_csv(),
     "subtotal": lambda frame: pd.concat([frame[:50], frame[:50].agg(["sum"]), frame[50:]]).to_csv(),
+    "median below names": lambda frame: pd.concat([frame.rename(index="e{}".format), frame.agg(["median"])]).to_csv(),
     "bare mean": lambda frame: with_rows(frame, frame.mean()).to_csv(index=False),
     "rounded mean": lambda frame: with_rows(frame, frame.mean().round(2)).to_csv(),
     "mean and deviation": lambda frame: with_rows(frame, frame.mean(), frame.std()).to_csv(index=False) + ",,\n" * 99,
@@ -204,6 +207,18 @@ def test_rows_of_means_and_sums_are_no_events_and_are_named(frame, masses, monke
 def test_events_below_a_row_of_means_are_refused(frame, masses):
     with pytest.raises(SuiteError, match="row 202: it holds the means"):
         masses(with_rows(frame, frame.mean(), frame.iloc[0]).to_csv(index=False))
+    with pytest.raises(SuiteError, match="row 202: it holds the means"):
+        masses(pd.concat([frame, frame.describe()]).to_csv(index=False))
+
+
+def test_percentages_in_the_first_column_are_no_quartiles(frame, masses):
+    frame.insert(0, "centrality", [f"{number / 2:g}%" for number in range(200)])
+    assert len(masses(frame.to_csv(index=False))) == 200
+    assert len(masses(frame.to_csv(index=False) + "Total,1,2,3,4\n")) == 200
+
+
+def test_joined_files_may_each_have_an_index(frame, masses):
+    np.testing.assert_allclose(masses(frame[:90].to_csv() + frame[90:].to_csv()), frame.mass)
 
 
 def test_ordinary_last_rows_stay_even_if_coarse_or_filled_with_means(frame, masses):
@@ -213,3 +228,5 @@ def test_ordinary_last_rows_stay_even_if_coarse_or_filled_with_means(frame, mass
         assert len(masses(coarse.to_csv(index=False))) == 30
     filled = with_rows(frame, frame.mean()).iloc[[*range(100), 200, *range(100, 201)]]
     assert len(masses(filled.to_csv(index=False))) == 202
+    frame.loc[199, ["a", "b"]] = np.nan
+    assert len(masses(frame.fillna(frame.mean()).to_csv(index=False))) == 200

@@ -41,6 +41,32 @@ def test_files_count_by_their_content_but_copies_and_leftovers_do_not(read_event
     assert len(read_events(tmp_path / "*.root", ["x"])) == 10 and "b.root.1" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("pattern", ["", "a.*"])
+def test_the_same_events_in_another_form_count_once(read_events, tmp_path, capsys, pattern):
+    write_root(FRAME, tmp_path / "a.root")
+    write_root(FRAME, tmp_path / "a.root.1")
+    FRAME[["x"]].to_csv(tmp_path / "a.csv.gz")
+    FRAME[["x"]].to_parquet(tmp_path / "a.parquet")
+    assert read_events(tmp_path / pattern, ["x"]).x.tolist() == FRAME.x.tolist()
+    assert capsys.readouterr().err.count("holds the same events as a.csv.gz") == 3
+
+
+def test_files_that_differ_in_one_value_or_in_their_text_are_all_read(read_events, tmp_path):
+    long = pd.concat([FRAME] * 3, ignore_index=True).assign(event=2**40)
+    long.to_csv(tmp_path / "a.csv")
+    long.assign(event=[2**40] * 179 + [2**40 + 1]).to_csv(tmp_path / "a.csv.1")
+    long.assign(era="new").to_csv(tmp_path / "a.csv.2")
+    assert len(read_events(tmp_path, ["x", "era"])) == 3 * 180
+
+
+def test_a_text_that_only_mentions_the_column_is_no_table(read_events, tmp_path):
+    FRAME.to_csv(tmp_path / "events.csv")
+    (tmp_path / "README.md").write_text("| Column | Unit |\n|---|---|\n| x | GeV |\n| label | |\n")
+    (tmp_path / "make.py").write_text("x = 60\nseed = 3\n")
+    (tmp_path / "job.log").write_text("cut on x done\n")
+    assert read_events(tmp_path, ["x"]).x.tolist() == FRAME.x.tolist()
+
+
 def test_a_folder_of_folders_is_read_whole(read_events, tmp_path):
     for name, part in {"0000": FRAME[:20], "0001/deep": FRAME[20:]}.items():
         (tmp_path / name).mkdir(parents=True)

@@ -104,7 +104,7 @@ def _is_marked_number(cell: str) -> bool:
 def _are_numbered_with_marks(layout: Layout, header_row: int) -> bool:
     """As in #1, #2, where no row would be left if they were comments."""
     lines = [line for line in read_start(layout.path)[0].splitlines()[header_row:] if line.strip()]
-    return all(line.startswith("#") and _is_marked_number(line) for line in lines)
+    return all(line.startswith("#") for line in lines) and 2 * sum(map(_is_marked_number, lines)) > len(lines)
 
 
 def _has_row_names(header: _Row, body: list[_Row], separator: str) -> bool:

@@ -11,13 +11,12 @@ import pandas as pd
 from suite.core.errors import SuiteError
 from suite.core.io.notes import note
 from suite.core.io.numbers import mostly_numbers, readable_numbers
-from suite.core.io.text_files import COMMENT_MARK
 
 TOTAL = r"(?:grand |sub-?)?(?:totals?|totale|sums?|summe|gesamt|means?|averages?|avg|mittelwert|moyenne)"
-STATISTIC = rf"(?:{TOTAL}|count|median|std|std ?dev|stdev|sd|var|min|max|minimum|maximum|\d\d%)"
+STATISTIC = rf"(?:{TOTAL}|count|median|std|std ?dev|stdev|sd|var|min|max|minimum|maximum)"
 LABEL_END = r"(?: \(.*\))?\.? ?:?"
-# Other languages' comment marks, before a number.
-DISABLED = r"(?://|%|!|--) ?[-+]?\d.*"
+OTHER_COMMENT_MARK = r"(?://|%|!|--)"
+DISABLED = rf"{OTHER_COMMENT_MARK} ?[-+]?\d.*"
 FOOTER_ROWS, FEWEST_ROWS = 10, 10
 # Reading numbers out of text is slow, and a few columns are proof enough.
 MOST_TEXT_COLUMNS = 6
@@ -31,7 +30,7 @@ def without_summaries(
     """`chunks` hold all columns. With `by_value`, the last rows need no label to be recognised."""
     totals = None
     for chunk, is_last in _marking_the_last(chunks):
-        chunk = _without_labelled(chunk, header, source, is_last)
+        chunk = _without_labelled(_without_headers(chunk, header), source, is_last)
         if by_value and len(chunk):
             totals = totals or _Totals(chunk, decimal)
             chunk = _without(chunk, totals.summaries(chunk, is_last, source), source)
@@ -50,28 +49,40 @@ def _marking_the_last(chunks: Iterator[pd.DataFrame]) -> Iterator[tuple[pd.DataF
     yield held, True
 
 
-def _without_labelled(chunk: pd.DataFrame, header: list[str], source: object, is_last: bool) -> pd.DataFrame:
+def _without_headers(chunk: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    """Files that were joined end to end repeat the header, and with it any byte order mark."""
+    repeats = chunk
+    for position, name in enumerate(header[: chunk.shape[1]]):
+        if name:
+            cells = repeats[position]
+            if cells.empty or pd.api.types.is_numeric_dtype(cells):
+                return chunk
+            repeats = repeats[cells.isin([name, f"\ufeff{name}", f'\ufeff"{name}"'])]
+    return chunk.drop(repeats.index)
+
+
+def _without_labelled(chunk: pd.DataFrame, source: object, is_last: bool) -> pd.DataFrame:
     first = next((cells for _, cells in chunk.items() if (cells.notna() & (cells != "")).any()), None)
     if first is None or pd.api.types.is_numeric_dtype(first):
         return chunk
     first = first.astype("string").fillna("")
-    # Files that were joined end to end repeat the header. A spreadsheet saves a remark with quotes and empty cells.
-    suspects = chunk[(first == header[chunk.columns.get_loc(first.name)]) | first.str.match("# ")]
-    cells = suspects.astype("string").fillna("")
-    if len(cells):
-        remarks = ((cells != "").sum(axis="columns") == 1) & first[cells.index].str.match(COMMENT_MARK)
-        rows = cells.index[(cells == header[: cells.shape[1]]).all(axis="columns") | remarks]
-        chunk, first = chunk.drop(rows), first.drop(rows)
+    # A spreadsheet saves a remark with quotes and empty cells.
+    if len(cells := chunk[first.str.match(f"(?:#|{OTHER_COMMENT_MARK}) ")].astype("string").fillna("")):
+        remarks = cells.index[(cells != "").sum(axis="columns") == 1]
+        chunk, first = chunk.drop(remarks), first.drop(remarks)
     labelled = first.str.fullmatch(f"(?:{STATISTIC}{LABEL_END}|{DISABLED})", case=False).to_numpy(bool)
     if not labelled.any():
         return chunk
+    # pandas' quartiles, which are ordinary percentages anywhere but below its `min`.
+    below_min = np.logical_or.accumulate((first == "min").to_numpy(bool))
+    labelled = labelled | (below_min & first.isin(["25%", "50%", "75%"]).to_numpy(bool))
     others = first[~labelled & (first != "")]
     if len(others) >= labelled.sum() and mostly_numbers(others.head(1000)):
         return _without(chunk, list(chunk.index[labelled]), source)
     # Among words, "average" or "Max" can be a value.
     footer = first[np.logical_and.accumulate(labelled[::-1])[::-1]]
     is_footer = is_last and len(footer) == labelled.sum() < len(first) and footer.is_unique
-    if is_footer and footer.str.fullmatch(f"(?:{TOTAL}{LABEL_END})", case=False).any():
+    if is_footer and footer.str.fullmatch(f"(?:(?:{TOTAL}|median){LABEL_END})", case=False).any():
         return _without(chunk, list(footer.index), source)
     return chunk
 
@@ -132,12 +143,14 @@ class _Totals:
         mean, variance = self.origin + total / count, squares / count - (total / count) ** 2
         spread = np.sqrt(variance)
         telling = np.isfinite(row) & (count >= FEWEST_ROWS) & (spread > 0)
+        if telling.sum() > 2 and (row[telling] == count[telling]).all():
+            return True
         # Half of the last digit that is written, or the error of sums in float32.
         tolerance = np.array([_last_digit(value) / 2 for value in row]) + 1e-6 * (abs(row) + spread)
         statistics = np.array([mean, mean * count, spread, np.sqrt(variance * count / (count - 1))])
         agreeing = telling & (abs(statistics - row) <= tolerance).any(axis=0)
-        # An index and a label need not be averaged with the rest.
-        if agreeing.sum() < max(telling.sum() - 2, telling.sum() // 2 + 1):
+        # An index and a label need not be averaged with the rest. A measured value shows an event with filled gaps.
+        if agreeing.sum() < max(telling.sum() - 2, telling.sum() // 2 + 1) or (row[telling & ~agreeing] % 1).any():
             return False
         # Where missing values were filled with the means, ordinary rows hold them too.
         twins = (abs(above[agreeing] - row[agreeing, None]) <= tolerance[agreeing, None]).all(axis=0)

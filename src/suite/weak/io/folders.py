@@ -1,15 +1,16 @@
 """Which files a folder or a glob stands for. A file that could hold events is read, or else named."""
 
 import glob
-import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
 from suite.core.errors import SuiteError
 from suite.core.io.notes import note
-from suite.core.io.text_files import unpacked
+from suite.weak.io.base import Source
 
 # These must be tables. A file of another name is one if its content says so.
 TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".pq", ".h5", ".hdf5", ".hdf", ".root", ".xlsx")
@@ -17,7 +18,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".pq", ".h5", ".hdf5", ".hd
 BOOKKEEPING = re.compile(r"\..*|~\$.*|_SUCCESS|_(common_)?metadata|_temporary|_(started|committed)_.*|__MACOSX")
 LEFTOVER = re.compile(r".*(~|\.(bak|backup|old|orig|tmp|temp|part|partial|crdownload))", re.IGNORECASE)
 MOST_NAMED = 10
-COMPARED_BYTES = 1 << 16
 
 
 def matches(pattern: str) -> list[Path]:
@@ -46,6 +46,34 @@ def event_files(pattern: str, holds_events: Callable[[Path], bool]) -> dict[Path
     return files
 
 
+def without_copies(sources: list[Source], digest: Callable[[Source, bool], object]) -> list[Source]:
+    """A second download, a job's second attempt, an archive or a converted file would double its events.
+
+    Only a file with an unusual name, or a namesake as in a.csv and a.parquet, is compared with its folder's others.
+    `digest` is of a source's start, or of the whole.
+    """
+    digest, stems = cache(digest), Counter(_stem(source.path) for source in sources)
+    unusual = {source for source in sources if source.path.suffix.lower() not in TABLE_SUFFIXES}
+    suspects = unusual | {source for source in sources if stems[_stem(source.path)] > 1}
+    sizes, folders = Counter(source.path.parent for source in sources), {source.path.parent for source in suspects}
+    by_start: dict[object, list[Source]] = {}
+    copies = set()
+    for source in sorted(sources, key=lambda source: (source in suspects, source in unusual)):
+        if (folder := source.path.parent) in folders and sizes[folder] > 1:
+            alike = by_start.setdefault((folder, digest(source, False)), [])
+            same = (other for other in alike if source in suspects and digest(other, True) == digest(source, True))
+            if original := next(same, None):
+                note(f"{source.path} holds the same events as {original.path.name}, and is left out.")
+                copies.add(source)
+            else:
+                alike.append(source)
+    return [source for source in sources if source not in copies]
+
+
+def _stem(path: Path) -> Path:
+    return _stem(path.with_suffix("")) if path.suffix.lower() in TABLE_SUFFIXES else path
+
+
 def _in_folder(folder: Path, holds_events: Callable[[Path], bool], left_out: list[Path], seen: set[Path]) -> list[Path]:
     """Subfolders count if they are parts of one table, or if the folder has no tables of its own."""
     seen.add(folder.resolve())
@@ -54,9 +82,7 @@ def _in_folder(folder: Path, holds_events: Callable[[Path], bool], left_out: lis
     entries = sorted(entry for entry in folder.iterdir() if not BOOKKEEPING.fullmatch(entry.name))
     files = [entry for entry in entries if entry.suffix.lower() in TABLE_SUFFIXES and not entry.is_dir()]
     others = [entry for entry in entries if entry.suffix.lower() not in TABLE_SUFFIXES and entry.is_file()]
-    files += _without_copies(
-        [file for file in others if not LEFTOVER.fullmatch(file.name) and holds_events(file)], [*files]
-    )
+    files += [file for file in others if not LEFTOVER.fullmatch(file.name) and holds_events(file)]
     left_out += sorted(set(others) - set(files))
     has_tables = bool(files)
     for inner in filter(Path.is_dir, entries):
@@ -65,20 +91,3 @@ def _in_folder(folder: Path, holds_events: Callable[[Path], bool], left_out: lis
         elif inner.resolve() not in seen:
             files += _in_folder(inner, holds_events, left_out, seen)
     return sorted(files)
-
-
-def _without_copies(candidates: list[Path], taken: list[Path]) -> Iterator[Path]:
-    """A second download, a.root.1, or the archive that a.csv came in, would double its events."""
-    by_start: dict[bytes, list[Path]] = {}
-    for file in taken if candidates else []:
-        by_start.setdefault(_digest(file, COMPARED_BYTES), []).append(file)
-    for file in candidates:
-        alike = by_start.setdefault(_digest(file, COMPARED_BYTES), [])
-        if not alike or _digest(file) not in map(_digest, alike):
-            alike.append(file)
-            yield file
-
-
-def _digest(path: Path, size: int | None = None) -> bytes:
-    with unpacked(path) as file:
-        return (hashlib.sha256(file.read(size)) if size else hashlib.file_digest(file, "sha256")).digest()
