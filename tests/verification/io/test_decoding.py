@@ -62,6 +62,28 @@ def test_light_ink_on_a_dark_ground_gives_the_pixels_of_its_negative(page):
     assert np.array_equal(dark, light) and np.abs(clean - dark).mean() < 10
 
 
+def dense_writing():
+    """On grey paper, with narrow gaps between its strokes."""
+    pixels = np.full((100, 300), 180.0)
+    pixels[20:80, 30:270][:, np.arange(240) % 12 < 2] = 110
+    return pixels
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        np.pad(dense_writing(), 12, constant_values=255),
+        np.asarray(Image.fromarray(dense_writing().astype("u1")).rotate(4, fillcolor=255)),
+        np.where(np.indices((100, 300))[1] > 180, dense_writing(), 180) * np.linspace(0.6, 1.4, 300),
+    ],
+    ids=["white margin", "straightened", "lit from one side"],
+)
+def test_a_margin_or_uneven_light_is_no_ink(page):
+    image = Image.fromarray(page.astype("u1"))
+    for given in (image, ImageOps.invert(image)):
+        assert np.array_equal(Preprocessing((20, 20), ink=True).page(given), image)
+
+
 def test_a_crop_keeps_the_centre_at_the_asked_size():
     pixels = np.zeros((100, 200), dtype=np.uint8)
     pixels[20:80, 70:130] = 200

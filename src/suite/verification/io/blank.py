@@ -17,11 +17,16 @@ def is_blank(pixels: np.ndarray) -> bool:
     return all(map(_is_featureless, pixels))
 
 
+def evenly_lit(levels: np.ndarray, degree: int = 2) -> np.ndarray:
+    """[height, width], less the polynomial of that degree along each side that fits it best."""
+    down, across = (_polynomials(length, degree) for length in levels.shape)
+    return levels - down @ (down.T @ levels @ across) @ across.T
+
+
 def _is_featureless(levels: np.ndarray) -> bool:
     if np.ptp(levels) >= PLAIN_CONTRAST:
         return False
-    down, across = map(_quadratics, levels.shape)
-    detail = levels - down @ (down.T @ levels @ across) @ across.T
+    detail = evenly_lit(levels)
     allowed = max(BLOTCHES * levels.mean(), FAINTEST)
     if min(levels.shape) >= SMALLEST_WITH_GRAIN:
         allowed = max(allowed, GRAIN * np.median(np.abs(np.diff(detail))))
@@ -30,6 +35,6 @@ def _is_featureless(levels: np.ndarray) -> bool:
     return bool(np.ptp(detail) <= allowed)
 
 
-def _quadratics(length: int) -> np.ndarray:
-    """[length, 3], orthonormal."""
-    return np.linalg.qr(np.vander(np.linspace(-1, 1, length, dtype=np.float32), 3))[0]
+def _polynomials(length: int, degree: int) -> np.ndarray:
+    """[length, degree + 1], orthonormal."""
+    return np.linalg.qr(np.vander(np.linspace(-1, 1, length, dtype=np.float32), degree + 1))[0]

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from suite.verification.io.blank import is_blank
+from suite.verification.io.blank import evenly_lit, is_blank
 
 # Specks of dust wreck a plain bounding box, so this share of the ink may lie beyond each edge.
 STRAY_INK = 0.005
@@ -45,6 +45,8 @@ def has_light_ink(page: Image.Image) -> bool:
     levels = np.where(visible, levels - ground, 0)
     lighter, darker = levels.max(), -levels.min()
     if lighter and darker:
+        levels = evenly_lit(levels, degree=1)
+        levels -= np.median(levels)
         lighter, darker = _thin_marks(levels), _thin_marks(-levels)
     return bool(lighter > darker if lighter != darker else ground < 127.5)
 
@@ -54,7 +56,9 @@ def _thin_marks(above_ground: np.ndarray) -> float:
     from scipy.ndimage import white_tophat
 
     width = int(WIDEST_STROKE * max(above_ground.shape)) // 2 * 2 + 3
-    return float((white_tophat(above_ground.clip(min=0), width, mode="nearest") ** 3).sum())
+    # A margin goes on beyond the page, however little of it shows.
+    extended = np.pad(above_ground.clip(min=0), width, mode="edge")
+    return float((white_tophat(extended, width)[width:-width, width:-width] ** 3).sum())
 
 
 def _inked_span(ink_per_line: np.ndarray) -> slice:
