@@ -110,7 +110,7 @@ def _digest(required_columns: Sequence[str], source: Source, whole: bool) -> tup
     hashes = {name: hashlib.sha256(name.encode()) for name in sorted(names or numeric)}
     for chunk in chunks_of(source, hashes) if hashes else ():
         for name, running in hashes.items():
-            values = _rounded(chunk.numbers(name)) if name in numeric else chunk.text(name).to_numpy(object)
+            values = _rounded(chunk, name) if name in numeric else chunk.text(name).to_numpy(object)
             running.update(pd.util.hash_array(values[: None if whole else SAMPLE_ROWS]).tobytes())
         if not whole:
             break
@@ -118,8 +118,9 @@ def _digest(required_columns: Sequence[str], source: Source, whole: bool) -> tup
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _rounded(values: np.ndarray) -> np.ndarray:
+def _rounded(chunk: Chunk, column: str) -> np.ndarray:
     """Text and binary formats agree to float32's precision. An event's number needs all its digits."""
+    values = readable_numbers(chunk.cells[column], chunk.decimal)
     return np.where(values % 1 == 0, values, values.astype(np.float32))
 
 
