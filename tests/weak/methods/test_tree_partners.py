@@ -11,6 +11,8 @@ from sklearn.metrics import roc_auc_score
 import suite
 from suite.core.runs.record import RESULT, read_record
 from suite.weak.data.events import bin_events
+from suite.weak.methods import tree_partners
+from suite.weak.methods.mixture import BinMixture
 from suite.weak.onnx_export import onnx_model
 
 STRIPED = ["data.label=label", "data.features=[tail,stripes,proxy]"]
@@ -76,3 +78,12 @@ def test_groups_that_are_alike_in_one_feature_still_teach_the_other(new_method, 
     events = groups_of(features, labels, torch.arange(8000) // 16)
     scores = fitted(new_method("robust_wsc", events), events, epochs=1).classifier(features).detach()
     assert roc_auc_score(labels, scores) > roc_auc_score(labels, features @ torch.tensor([1.0, 2])) - 0.025
+
+
+def test_of_a_large_table_the_trees_get_all_of_a_small_rich_sample_and_its_true_weight(monkeypatch):
+    monkeypatch.setattr(tree_partners, "MOST_EVENTS", 2000)
+    rich = torch.arange(20_000) < 200
+    events = groups_of(torch.zeros(20_000, 2), rich & (torch.arange(20_000) % 2 == 0), rich.long())
+    taken = tree_partners.TreePartners(events, BinMixture(events, torch.arange(2.0)), torch.zeros(2), 0).events
+    assert len(taken.bins) <= 2000 and taken.bins.sum() == 200
+    assert taken.bin_shares()[1] == pytest.approx(0.01, rel=0.1)

@@ -10,7 +10,7 @@ from torch import Tensor
 from suite.weak.data.events import BinnedEvents
 from suite.weak.guard.drift import like_a_drift
 from suite.weak.methods.mixture import BinMixture
-from suite.weak.trees.blending import best_sum
+from suite.weak.trees.blending import Sum, best_sum
 from suite.weak.trees.boosting import Growth, boost
 from suite.weak.trees.forest import Blend, Forest
 from suite.weak.trees.likelihoods import CountLikelihood, Likelihood, MixtureLikelihood
@@ -26,7 +26,7 @@ ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.35, input_share=0.3, prio
 # A part that explains this share of what the other does is as good. Without a peak, trees must be, because they have
 # no tilt, and what little they add is then likely to be a drift along z.
 LEAST_SHARE = 0.9
-# In nats. Networks that add less than this have their weight by chance.
+# In nats. A part that adds less than this has its weight by chance.
 LEAST_GAIN = 2
 
 
@@ -37,11 +37,11 @@ def folds_of(events: BinnedEvents, rows: Tensor) -> Tensor:
 class TreePartners:
     def __init__(self, events: BinnedEvents, mixture: BinMixture, noise: Tensor, seed: int) -> None:
         """`noise` is [inputs], in the inputs' own units."""
-        rows = _sample(events)
+        rows, chances = _sample(events, mixture)
         self.like_a_drift = (
             events.ordered and len(events.fractions) > 2 and like_a_drift(events.to(torch.device("cpu")))
         )
-        self.events = events.subset(rows)
+        self.events = replace(events.subset(rows), weights=events.weights[rows] / chances)
         self.folds = folds_of(events, rows).cpu().numpy()
         inputs, weights, bins = (
             part.cpu().numpy() for part in (self.events.features.T, self.events.weights, self.events.bins)
@@ -64,43 +64,55 @@ class TreePartners:
 
     def blend(self, rows: np.ndarray, logits: np.ndarray, ratios: np.ndarray) -> Blend:
         """At `rows` of `events`, from networks that never saw them: the logits, and the tilted ratios [2, rows]."""
-        likelihood: Likelihood
-        if self.by_group is None:
-            likelihood = replace(
-                self.by_event, weights=self.by_event.weights[rows], signal=ratios[0], background=ratios[1]
-            )
-        else:
-            likelihood = self.by_group.of_events(rows)
-        start = logit(likelihood.signal_share)
+        start = logit(self.by_event.signal_share)
         scores = np.stack([logits, *(start + one.held_out[rows] for one in self.boosted)]).astype(float)
+        by_event = replace(self.by_event, weights=self.by_event.weights[rows], signal=ratios[0], background=ratios[1])
+        chosen = self._by_counts(scores, rows) or self._weighed(scores[:2], by_event)
+        kept = [
+            replace(tree, values=tree.values * weight)
+            for one, weight in zip(self.boosted, chosen.weights[1:], strict=False)
+            for tree in one.trees
+            if weight > 0
+        ]
+        return Blend(Forest.of(kept), float(chosen.weights[0]), float(chosen.offset + start * chosen.weights[1:].sum()))
+
+    def _by_counts(self, scores: np.ndarray, rows: np.ndarray) -> Sum | None:
+        """A few counts are a noisy judge, so they decide only where their own trees are shown to help."""
+        if self.by_group is None:
+            return None
+        likelihood = self.by_group.of_events(rows)
+        gain = best_sum(scores, likelihood).log_likelihood - best_sum(scores[:2], likelihood).log_likelihood
+        return self._weighed(scores, likelihood) if gain >= LEAST_GAIN else None
+
+    def _weighed(self, scores: np.ndarray, likelihood: Likelihood) -> Sum:
+        """The networks' logits come first."""
         constant, networks, trees, both = (
             best_sum(parts, likelihood) for parts in (scores[:0], scores[:1], scores[1:], scores)
         )
         networks_gain, trees_gain = (part.log_likelihood - constant.log_likelihood for part in (networks, trees))
         if both.log_likelihood - trees.log_likelihood >= LEAST_GAIN:
-            alone = self.like_a_drift and trees_gain < LEAST_SHARE * networks_gain
-            weights, offset = (np.r_[networks.weights, 0], networks.offset) if alone else (both.weights, both.offset)
-        elif networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN:
+            return networks if self.like_a_drift and trees_gain < LEAST_SHARE * networks_gain else both
+        if networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN:
             # The events cannot tell the two apart, and their mean is steadier than either.
             weights, offset = np.r_[networks.weights, trees.weights] / 2, (networks.offset + trees.offset) / 2
-        elif trees_gain >= LEAST_GAIN:
-            weights, offset = np.r_[0, trees.weights], trees.offset
-        else:
-            # Nothing is shown to help, and the trees are still the best guess at a faint signal.
-            weights, offset = np.eye(len(scores))[-1], 0
-        kept = [
-            replace(tree, values=tree.values * weight)
-            for one, weight in zip(self.boosted, weights[1:], strict=True)
-            for tree in one.trees
-            if weight > 0
-        ]
-        return Blend(Forest.of(kept), float(weights[0]), float(offset + start * weights[1:].sum()))
+            return replace(both, weights=weights, offset=offset)
+        if trees_gain >= LEAST_GAIN:
+            return replace(trees, weights=np.r_[0, trees.weights])
+        # Nothing is shown to help, and the trees are still the best guess at a faint signal.
+        return replace(trees, weights=np.array([0, 1]), offset=0)
 
 
-def _sample(events: BinnedEvents) -> Tensor:
-    """Small groups are taken whole, since their fractions hold for no part of them."""
+def _sample(events: BinnedEvents, mixture: BinMixture) -> tuple[Tensor, Tensor]:
+    """Rows, and each one's chance of being taken, which is higher in the bins that say more about the class."""
     count, inputs = events.features.shape
-    stride = -(-count // min(MOST_EVENTS, MOST_VALUES // inputs))
-    rows = torch.arange(count, device=events.bins.device)
-    whole = not events.ordered and len(events.fractions) >= 1000 * stride
-    return rows[(events.bins if whole else rows // BLOCK) // FOLDS % stride == 0]
+    share, rows = min(MOST_EVENTS, MOST_VALUES / inputs) / count, torch.arange(count, device=events.bins.device)
+    if share >= 1:
+        return rows, torch.ones_like(events.weights)
+    importance = mixture.importance()[mixture.pool_of][events.bins]
+    chances = (share * importance / importance.mean()).clamp(max=1)
+    # Small groups are taken whole, since their fractions hold for no part of them.
+    units = events.bins if share * len(events.fractions) >= 1000 and not events.ordered else rows
+    taken = (
+        torch.rand(int(units.max()) + 1, generator=torch.Generator().manual_seed(0)).to(rows.device)[units] < chances
+    )
+    return rows[taken], chances[taken]
