@@ -8,6 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import suite
 from suite.core.errors import SuiteError
+from suite.core.plotting import save_figure
+from suite.core.runs import runner
 from suite.weak.data import groups
 from suite.weak.data.user_events import EventTable
 
@@ -149,3 +151,16 @@ def test_a_model_of_many_groups_scores_new_ones_and_its_results_stay_short(tmp_p
         and len(json.dumps(json.loads((run.folder / "result.json").read_text()))) < 8000
     )
     assert "in all groups is not checked" in run.summary and set(run.metrics) == {"test/tail_sigmas"}
+
+
+@pytest.mark.parametrize("signal", [0, 1])
+def test_the_figures_of_groups_are_drawn_also_where_the_truth_holds_no_signal(tmp_path, monkeypatch, signal):
+    monkeypatch.setattr(runner, "save_figure", save_figure)
+    frame, short = districts(2, 200), ["method=cwola", "replicas=2", "trainer.max_epochs=1", f"paths.runs='{tmp_path}'"]
+    settings = ["experiment=events", "data.group=district", "data.label=label", *short]
+    run = suite.train(*settings, events=frame.assign(label=signal * frame.label), fractions=shares(frame))
+    assert {path.stem for path in run.folder.glob("*.png")} == {
+        "learning_curves",
+        "fractions",
+        *["performance"] * signal,
+    }

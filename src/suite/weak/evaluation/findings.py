@@ -102,7 +102,9 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     if isinstance(split.held_out, LabeledEvents):
         merit, merit_curves = _with_truth(logits, split.held_out, trained)
         figures, curves = merit | figures, curves | merit_curves
-        drawn["performance"] = (performance_figure if ordered else group_performance_figure)(curves, facts, title)
+        # With one class there is no ROC curve.
+        if 0 < facts["held_out_background"] < facts["held_out_events"]:
+            drawn["performance"] = (performance_figure if ordered else group_performance_figure)(curves, facts, title)
 
     defined = {name: values for name, values in figures.items() if values.isfinite().all()}
     side = "val" if data.tuning else "test"

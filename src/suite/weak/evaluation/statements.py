@@ -7,6 +7,8 @@ from suite.weak.guard.evidence import Evidence
 from suite.weak.guard.verdict import Verdict
 from suite.weak.preparation import Preparation
 
+HINT_SIGMAS = 2
+
 
 @dataclass(frozen=True)
 class Statements:
@@ -56,12 +58,17 @@ class Statements:
             cause = f"the score has learnt {verdict.z}" if verdict.ordered else "their backgrounds differ"
             lines.append(("Warning", f"The {self._kind} differ too much: {cause}, or the fractions are too small."))
         elif not self.evidence.separates:
-            lines.append(("Warning", "The held-out events do not show that the score has found any signal."))
+            lines.append(("Warning", self._nothing_clear()))
         return [*lines, ("Warning", verdict.false_peak(self.doubt))] if self.doubt else lines
 
     @property
     def _kind(self) -> str:
         return "bins" if self.verdict.ordered else "groups"
+
+    def _nothing_clear(self) -> str:
+        if self.evidence.tail and self.evidence.tail.sigmas >= HINT_SIGMAS:
+            return "The best scores hint at a signal. A larger data.test_share would give more events to tell by."
+        return "The held-out events do not show that the score has found any signal."
 
     def _assumption(self) -> str:
         verdict, truth = self.verdict, self.verdict.truth
