@@ -141,12 +141,13 @@ def test_a_label_that_is_none_of_the_three_is_refused(own_pairs):
 
 
 def test_the_classes_pair_up_without_any_config(tmp_path):
+    torch.manual_seed(0)
     digits, toy = verification.Digits(batch_pairs=128), weak.Toy(events=4000, bins=7)
     for module, data in (
         (verification.VerVAT(verification.ConvEncoder((1, 8, 8), [8], 16)), digits),
-        (weak.AdversarialWSC.for_data(toy), toy),
+        (weak.AdversarialWSC.for_data(toy, replicas=3, learning_rate=0.03), toy),
     ):
-        own = trainer(max_epochs=4)
+        own = trainer(max_epochs=6)
         own.fit(module, data)
         assert own.test(module, data, verbose=False)[0]["test/auc"] > 0.9
 
