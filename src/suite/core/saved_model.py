@@ -50,7 +50,10 @@ def model_file(given: Path) -> Path:
     if (path / MODEL).is_file():
         return path / MODEL
     if (path / "result.json").exists():
-        raise SuiteError(f"{path} is a finished run without a {MODEL}. If that was deleted, repeat the run's command.")
+        raise SuiteError(
+            f"{path} is a finished run without a {MODEL}. A search saves none. "
+            "If it was deleted, repeat the run's command."
+        )
     inside = sorted(model.parent for depth in ("*", "*/*") for model in path.glob(f"{depth}/{MODEL}"))
     listed = "".join(f"\n  {folder}" for folder in inside[:10])
     raise SuiteError(
