@@ -43,9 +43,8 @@ class Conclusion:
         peak, window, tails = self.largest.window, cuts[0].window, self.largest.tails
         hidden = slice(max(0, peak.start - 2 * peak.gap), peak.stop + 2 * peak.gap)
         counts = [band.counts.without(hidden) for band in cuts[-1].bands]
-        if (window.stop > hidden.start and window.start < hidden.stop) or min(
-            map(len, counts[0].occupied(window))
-        ) == 0:
+        overlaps = window.stop > hidden.start and window.start < hidden.stop
+        if overlaps or not all(len(region) for region in counts[0].occupied(window)):
             return None
         again = excesses_of(window, [excess.cut for excess in cuts], counts)
         return again[-1].closes(tails) and largest_of(again).sigma < math.sqrt(FAILING_SIGMA**2 + tails)

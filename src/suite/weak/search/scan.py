@@ -2,7 +2,7 @@
 
 Each fold is scored by a classifier that was trained on the folds before it, and on no others. In ordinary
 cross-validation every fold also trains the others, so one fluctuation is first learnt and then counted, and the counts
-have longer tails than any formula gives. Here an event's z has no bearing on whether it is selected.
+have longer tails than Poisson's. Here an event's z has no bearing on whether it is selected.
 """
 
 from dataclasses import dataclass
