@@ -38,7 +38,7 @@ def test_a_peak_is_found_and_reported_beside_its_pseudo_experiments(train, setti
     assert metrics["search/position"] == pytest.approx(130, abs=1.5)
     assert metrics["search/local_p"] < metrics["search/global_p"] < 3e-7
     assert metrics["search/observed"] - metrics["search/expected"] == pytest.approx(0.8 * 150 * 0.9, rel=0.3)
-    assert "extrapolated" in summary["Global p"] and "a is freed of a linear drift" in summary["Dependence on z"]
+    assert "extrapolated" in summary["Global p"] and "freed of a linear drift: a" in summary["Dependence on z"]
     medians = {feature["name"]: feature["medians"][0] for feature in record.curves["features"]}
     assert list(medians)[-1] == "c" and medians["b"] == pytest.approx(1.5, abs=0.15)
     tests = pd.read_csv(folder / "windows.csv")

@@ -87,7 +87,10 @@ def _results(searches: Sequence[Record], names: Sequence[str], shuffled: Sequenc
         rows.append([*row, f"{metrics['search/local_p']:.2g}", p_text(metrics[GLOBAL_SIGMA]) + mark, reached])
     header = ["Search", "Position", "Window", "Cut keeps", "Observed", "Expected", "Local p", "Global p"]
     header += ["Pseudo-experiments as extreme"] * bool(shuffled)
-    notes = ["A global p-value allows for the windows and cuts of its own search, and not for other seeds or settings."]
+    notes = [
+        "A local p-value also uses the purer events above the tighter cuts, so it can be smaller than the counts imply.",
+        "A global p-value allows for the windows and cuts of its own search, and not for other seeds or settings.",
+    ]
     if any(record.facts["extrapolated"] for record in searches):
         notes.append(f"† Below {LEAST_CHECKED_P}, a p-value is extrapolated by an asymptotic formula.")
     return Table("searches", "The largest excess of each search", header, [row[: len(header)] for row in rows], notes)

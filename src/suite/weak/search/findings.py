@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from suite.core.report.groups import split_by
 from suite.core.runs.job import Findings
 from suite.weak.io.reading import row_counts
 from suite.weak.search.conclusion import LEAST_CHECKED_P, Conclusion, largest_of, p_text, p_value
@@ -160,7 +161,8 @@ def _summary(
     scan: Scan, conclusion: Conclusion, facts: dict[str, Any], best: dict[str, Any], features: Sequence[dict[str, Any]]
 ) -> list[tuple[str, str]]:
     z, edges = facts["z"], scan.spectrum.edges
-    treated = [f"{name} is {treatment}" for name, treatment in scan.treatments.items() if treatment != Treatment.NONE]
+    alike = split_by(scan.treatments, scan.treatments.__getitem__)
+    treated = [f"{treatment}: {', '.join(names)}" for treatment, names in alike.items() if treatment != Treatment.NONE]
     if scan.follows_z:
         treated.append("the features together may still follow z, so the background may bend")
     counts = (
@@ -182,7 +184,8 @@ def _summary(
     if not conclusion.obstacle:
         allowed = f"{p_text(conclusion.global_sigma)}, allowing for {conclusion.tests} tests"
         note = f"; below {LEAST_CHECKED_P} it is extrapolated by an asymptotic formula" * facts["extrapolated"]
-        lines += [("Local p", p_text(conclusion.largest.sigma)), ("Global p", allowed + note)]
+        bands = ", helped by the purer events above the tighter cuts" * (len(conclusion.largest.bands) > 1)
+        lines += [("Local p", p_text(conclusion.largest.sigma) + bands), ("Global p", allowed + note)]
     return [*lines, ("Result", facts["verdict"])]
 
 
