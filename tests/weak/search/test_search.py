@@ -63,6 +63,15 @@ def test_finding_nothing_is_a_result_and_repeated_rows_are_no_evidence(train, se
     assert thrice.metrics["search/observed"] == 3 * record.metrics["search/observed"]
 
 
+def test_the_summary_names_categories_and_keeps_the_digits_of_a_narrow_spectrum(train, settings, draw):
+    table = draw(signal=150)
+    table = table.assign(mass=3096 + table.mass / 100, c=np.where(table.b > 1, "forward", "central"))
+    _, record = train(*settings(table))
+    assert float(record.facts["verdict"].split()[-1].rstrip(".")) == pytest.approx(3097.3, abs=0.02)
+    assert record.facts["categories"][0].startswith("c is forward in ")
+    assert {feature["name"] for feature in record.curves["features"]} == {"a", "b"}
+
+
 def test_a_background_that_ripples_gets_no_p_value(train, settings, draw):
     table = draw(events=12_000)
     table["a"] = table.b * np.sin(table.mass / 2.5) + 0.3 * np.random.default_rng(1).normal(size=len(table))

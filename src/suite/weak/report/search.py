@@ -13,7 +13,7 @@ from suite.core.report.groups import Group, distinguish, split_by
 from suite.core.report.section import Section
 from suite.core.runs.record import Record
 from suite.weak.search.conclusion import LEAST_CHECKED_P, p_text
-from suite.weak.search.figures import percent, search_figures
+from suite.weak.search.figures import percent, search_figures, z_text
 from suite.weak.spectrum.drawing import legend_above
 
 GLOBAL_P, GLOBAL_SIGMA, PSEUDO = "search/global_p", "search/global_sigma", "method.pseudo_experiment"
@@ -43,8 +43,12 @@ def search_sections(records: Sequence[Record]) -> list[Section]:
     if searches:
         names = _names(searches)
         sections.append(Section("Searches", "", [_results(searches, names, shuffled)], {}, len(names) <= MOST_PRINTED))
-        firsts = [searches.index(runs[0]) for runs in setups.values()]
-        sections += [_drawn(searches[number], names[number]) for number in firsts[:MOST_DRAWN]]
+        drawn = list(zip(searches, names, strict=True))
+        if len(drawn) > MOST_DRAWN:
+            # The median one and the most significant. Every run's folder holds its own figures.
+            drawn.sort(key=lambda search: search[0].metrics.get(GLOBAL_SIGMA, -np.inf))
+            drawn = [drawn[len(drawn) // 2], drawn[-1]]
+        sections += [_drawn(record, name) for record, name in drawn]
     return sections
 
 
@@ -70,10 +74,11 @@ def _results(searches: Sequence[Record], names: Sequence[str], shuffled: Sequenc
     rows = []
     for record, name in zip(searches, names, strict=True):
         metrics, largest = record.metrics, record.facts["largest"]
+        width = largest["high"] - largest["low"]
         row = [
             name,
-            f"{metrics['search/position']:.4g}",
-            f"{largest['low']:.4g} to {largest['high']:.4g}",
+            z_text(metrics["search/position"], width=width),
+            z_text(largest["low"], largest["high"], width=width),
             percent(largest["cut"]),
             f"{metrics['search/observed']:.6g}",
             f"{metrics['search/expected']:.4g} ± {largest['expected_error']:.3g}",
@@ -88,7 +93,7 @@ def _results(searches: Sequence[Record], names: Sequence[str], shuffled: Sequenc
     header = ["Search", "Position", "Window", "Cut keeps", "Observed", "Expected", "Local p", "Global p"]
     header += ["Pseudo-experiments as extreme"] * bool(shuffled)
     notes = [
-        "A local p-value also uses the purer events above the tighter cuts, so it can be smaller than the counts imply.",
+        "A local p-value also weighs the tighter cuts and each sideband, so these counts alone do not give it.",
         "A global p-value allows for the windows and cuts of its own search, and not for other seeds or settings.",
     ]
     if any(record.facts["extrapolated"] for record in searches):
@@ -102,7 +107,7 @@ def _rates(setups: dict[str, list[Record]]) -> Table:
         values, sigmas = _values(records, GLOBAL_P), _values(records, GLOBAL_SIGMA)
         counts = [sum(p < level for p in values) for level in (0.05, 0.003)]
         counts += [sum(sigma >= level for sigma in sigmas) for level in (3, 5)]
-        median = f"{statistics.median(sigmas):.1f}" if sigmas else ""
+        median = f"{max(0, statistics.median(sigmas)):.1f}" if sigmas else ""
         rows.append([name, *map(str, [len(records), len(values), *counts]), median])
     header = ["Setup", "Runs", "With a p-value", "p < 0.05", "p < 0.003", "3 sigma", "5 sigma", "Median sigma"]
     return Table("search_rates", "Runs that reach each global significance", header, rows)

@@ -37,6 +37,12 @@ def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
+def z_text(*values: float, width: float) -> str:
+    """A value or a range, with three digits of `width` however far from zero it lies."""
+    digits = 3 + max(0, math.ceil(math.log10(max(width, *map(abs, values)) / width)))
+    return " to ".join(f"{float(f'{value:.{digits}g}'):.12g}" for value in values)
+
+
 def p_value_figure(windows: Curves, facts: Mapping[str, Any], has_p_value: bool) -> Figure:
     figure, (axes,) = new_figure(size=(7.0, 4.2))
     low, high, widths, sigmas, closes = (np.array(windows[k]) for k in ("low", "high", "bins", "local_sigma", "closes"))

@@ -1,6 +1,6 @@
 """A finished search as metrics, curves, a table of all its tests, and the lines that it prints."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from suite.core.report.groups import split_by
 from suite.core.runs.job import Findings
 from suite.weak.io.reading import row_counts
 from suite.weak.search.conclusion import LEAST_CHECKED_P, Conclusion, largest_of, p_text, p_value
-from suite.weak.search.events import SearchEvents
+from suite.weak.search.events import SearchEvents, Spectrum
 from suite.weak.search.excess import Excess
-from suite.weak.search.figures import percent, search_figures
+from suite.weak.search.figures import percent, search_figures, z_text
 from suite.weak.search.flattening import Treatment
 from suite.weak.search.scan import Scan
 
@@ -28,6 +28,9 @@ def findings_of(data: SearchEvents, scan: Scan, conclusion: Conclusion, selected
     best = _row(largest, spectrum.edges)
     metrics = {"search/position": _position(largest, spectrum.edges)}
     metrics |= {f"search/{name}": best[name] for name in ("observed", "expected")}
+    position = z_text(metrics["search/position"], width=best["high"] - best["low"])
+    categories = data.rows.recipe.code_of if data.rows.recipe else {}
+    samples = _samples(spectrum, largest, selected)
     claims = {
         "search/local_p": p_value(largest.sigma),
         "search/global_p": p_value(conclusion.global_sigma),
@@ -42,15 +45,16 @@ def findings_of(data: SearchEvents, scan: Scan, conclusion: Conclusion, selected
         "rows": data.rows.counts,
         "dropped_rows": data.rows.dropped,
         "tests": conclusion.tests,
-        "largest": {name: _short(best[name]) for name in ("low", "high", "cut", "expected_error")},
+        "largest": {name: _short(best[name], 8) for name in ("low", "high", "cut", "expected_error")},
+        "categories": _commonest(scan, samples, categories),
         "extrapolated": not obstacle and claims["search/global_p"] < LEAST_CHECKED_P,
-        "verdict": _verdict(conclusion, f"{data.request.z} = {metrics['search/position']:.4g}"),
+        "verdict": _verdict(conclusion, f"{data.request.z} = {position}"),
     }
     windows = pd.DataFrame(_row(largest_of(cuts), spectrum.edges) for cuts in conclusion.by_window)
     curves: dict[str, Any] = {
-        "windows": {name: _short(windows[name]) for name in ("low", "high", "bins", "local_sigma", "closes")},
+        "windows": {name: _short(windows[name], 8) for name in ("low", "high", "bins", "local_sigma", "closes")},
         "spectra": _spectra(scan, conclusion),
-        "features": _features(scan, largest, selected),
+        "features": _features(scan, samples, without=categories),
     }
     every_test = pd.DataFrame(_row(excess, spectrum.edges) for cuts in conclusion.by_window for excess in cuts)
     if obstacle:
@@ -64,7 +68,7 @@ def findings_of(data: SearchEvents, scan: Scan, conclusion: Conclusion, selected
         curves=curves,
         facts=facts,
         figures=search_figures(curves, facts, has_p_value=not obstacle),
-        files={"windows.csv": every_test.to_csv(index=False, float_format="%.6g", lineterminator="\n")},
+        files={"windows.csv": every_test.to_csv(index=False, float_format="%.8g", lineterminator="\n")},
     )
 
 
@@ -114,20 +118,34 @@ def _spectra(scan: Scan, conclusion: Conclusion) -> dict[str, Any]:
     }
 
 
-def _features(scan: Scan, excess: Excess, selected: np.ndarray) -> list[dict[str, Any]]:
-    """The features in which the selected events of the window differ most from all, as those histograms."""
-    spectrum = scan.spectrum
+def _samples(spectrum: Spectrum, excess: Excess, selected: np.ndarray) -> dict[str, np.ndarray]:
+    """All events in the window, the selected ones there, and the selected ones in the sidebands."""
     lower, inside, upper = excess.window.regions(len(spectrum.edges) - 1)
-    samples = {
+    return {
         "all": np.flatnonzero(np.isin(spectrum.bins, inside)),
         "window": selected[np.isin(spectrum.bins[selected], inside)],
         "sidebands": selected[np.isin(spectrum.bins[selected], np.r_[lower, upper])],
     }
-    found = []
+
+
+def _commonest(scan: Scan, samples: dict[str, np.ndarray], categories: Mapping[str, dict[str, int]]) -> list[str]:
+    texts = []
+    for name, code_of in categories.items():
+        codes = scan.spectrum.features[scan.rows, scan.spectrum.feature_names.index(name)]
+        shares = pd.Series(codes[samples["window"]]).value_counts(normalize=True, dropna=False)
+        if len(shares) and (value := {code: text for text, code in code_of.items()}.get(shares.index[0])):
+            whole = np.mean(codes[samples["all"]] == shares.index[0])
+            texts.append(f"{name} is {value} in {shares.iloc[0]:.0%} ({whole:.0%})")
+    return texts
+
+
+def _features(scan: Scan, samples: dict[str, np.ndarray], without: Collection[str]) -> list[dict[str, Any]]:
+    """The features in which the selected events of the window differ most from all, as those histograms."""
+    spectrum, found = scan.spectrum, []
     for number, name in enumerate(spectrum.feature_names):
         values = {key: spectrum.features[scan.rows[events], number].astype(float) for key, events in samples.items()}
         known = {key: column[np.isfinite(column)] for key, column in values.items()}
-        if not len(known["window"]):
+        if name in without or not len(known["window"]):
             continue
         ends = np.r_[np.quantile(known["all"], [0.005, 0.99]), np.quantile(known["window"], [0.02, 0.98])]
         edges = np.histogram_bin_edges(ends, FEATURE_BINS)
@@ -161,6 +179,7 @@ def _summary(
     scan: Scan, conclusion: Conclusion, facts: dict[str, Any], best: dict[str, Any], features: Sequence[dict[str, Any]]
 ) -> list[tuple[str, str]]:
     z, edges = facts["z"], scan.spectrum.edges
+    searched, window = (z_text(a, b, width=b - a) for a, b in (edges[[0, -1]], (best["low"], best["high"])))
     alike = split_by(scan.treatments, scan.treatments.__getitem__)
     treated = [f"{treatment}: {', '.join(names)}" for treatment, names in alike.items() if treatment != Treatment.NONE]
     if scan.follows_z:
@@ -171,14 +190,15 @@ def _summary(
     medians = [f"{f['name']} {f['medians'][0]:.3g} ({f['medians'][1]:.3g})" for f in features[:4]]
     lines = [
         ("Rows", row_counts(facts["rows"], facts["dropped_rows"])),
-        ("Events", f"{facts['events']:,} in {z} = {edges[0]:.4g} to {edges[-1]:.4g}, of which a fifth only train"),
+        ("Events", f"{facts['events']:,} in {z} = {searched}, of which a fifth only train"),
         ("Tried", f"{len(scan.windows)} windows, each with cuts that keep {', '.join(map(percent, scan.cuts))}"),
         ("Dependence on z", "; ".join(treated) or "none found"),
         (
             "Largest excess",
-            f"{z} = {best['low']:.4g} to {best['high']:.4g}, in the top {percent(best['cut'])}: {counts}",
+            f"{z} = {window}, in the top {percent(best['cut'])}: {counts}",
         ),
         ("Selected events", f"medians, beside those of the whole window: {', '.join(medians) or 'none'}"),
+        *(("", text) for text in facts["categories"]),
         ("Closure", f"fails in {len(conclusion.failed)} of the {len(conclusion.checks)} windows away from the excess"),
     ]
     if not conclusion.obstacle:
