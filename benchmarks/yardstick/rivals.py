@@ -22,7 +22,7 @@ from suite.weak.networks import Classifier
 from suite.weak.scorer import Scorer
 
 RIVALS = ("cwola", "fractions", "sweights", "supervised")
-LEAVES, RICH_SHARES, ROUNDS, TUNING_BAGS = (3, 8, 31), (0.2, 0.5), (10, 20, 40, 80, 160, 320), 2
+LEAVES, RICH_SHARES, ROUNDS, TUNING_BAGS = (3, 8, 31), (0.3, 0.5), (10, 20, 40, 80, 160, 320), 2
 FIXED = {
     "learning_rate": 0.1,
     "bagging_fraction": 0.6,

@@ -66,7 +66,7 @@ class Grid:
         self.cells = np.stack(
             [cuts.searchsorted(row).astype(np.uint8) for cuts, row in zip(self.cuts, inputs, strict=True)]
         )
-        self.data_set = lightgbm.Dataset(self.cells.T.astype(np.float32), params=LIGHTGBM)
+        self.data_set = lightgbm.Dataset(self.cells.T.astype(np.float32), params=LIGHTGBM).construct()
 
 
 class Series:
