@@ -28,6 +28,9 @@ ON_BINS, ON_COUNTS = Growth(), Growth(leaves=4, rate=0.35, input_share=0.3, prio
 LEAST_SHARE = 0.9
 # In nats. A part that adds less than this has its weight by chance.
 LEAST_GAIN = 2
+# Decorrelation leaves z in thin ridges, which trees find and the likelihood rewards. Where the networks are as good,
+# the trees then get no more than this share.
+CAPPED_SHARE = 0.25
 
 
 def folds_of(events: BinnedEvents, rows: Tensor) -> Tensor:
@@ -50,6 +53,7 @@ class TreePartners:
         self.by_event = MixtureLikelihood.of(pools[bins], weights, fractions.astype(float), shares.astype(float))
         self.by_group: CountLikelihood | None = None
         shaken = noise.cpu().numpy()
+        self.decorrelated = bool(shaken.any())
         self.boosted = [boost(inputs, shaken, self.by_event, self.folds % SERIES, SERIES, ON_BINS, seed)]
         if events.whole_groups:
             errors = 0 * events.fractions if events.fraction_errors is None else events.fraction_errors
@@ -90,16 +94,23 @@ class TreePartners:
             best_sum(parts, likelihood) for parts in (scores[:0], scores[:1], scores[1:], scores)
         )
         networks_gain, trees_gain = (part.log_likelihood - constant.log_likelihood for part in (networks, trees))
+        as_good = networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN
+        if as_good and self.decorrelated and both.weights[1] > CAPPED_SHARE * trees.weights[0]:
+            return _mixed(networks, trees, CAPPED_SHARE)
         if both.log_likelihood - trees.log_likelihood >= LEAST_GAIN:
             return networks if self.like_a_drift and trees_gain < LEAST_SHARE * networks_gain else both
-        if networks_gain >= LEAST_SHARE * trees_gain >= LEAST_GAIN:
+        if as_good:
             # The events cannot tell the two apart, and their mean is steadier than either.
-            weights, offset = np.r_[networks.weights, trees.weights] / 2, (networks.offset + trees.offset) / 2
-            return replace(both, weights=weights, offset=offset)
+            return _mixed(networks, trees, 1 / 2)
         if trees_gain >= LEAST_GAIN:
             return replace(trees, weights=np.r_[0, trees.weights])
         # Nothing is shown to help, and the trees are still the best guess at a faint signal.
         return replace(trees, weights=np.array([0, 1]), offset=0)
+
+
+def _mixed(networks: Sum, trees: Sum, share: float) -> Sum:
+    weights = np.r_[(1 - share) * networks.weights, share * trees.weights]
+    return replace(trees, weights=weights, offset=(1 - share) * networks.offset + share * trees.offset)
 
 
 def _sample(events: BinnedEvents, mixture: BinMixture) -> tuple[Tensor, Tensor]:
