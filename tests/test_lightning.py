@@ -47,7 +47,8 @@ def test_it_fits_validates_tests_predicts_and_loads(tmp_path, experiment, accele
     module, data = suite.build(f"experiment={experiment}", "budget=quick", *NETWORKS[experiment])
     (untrained,) = trainer().test(module, data, verbose=False)
     saver, logger = ModelCheckpoint(tmp_path, monitor="val/auc", mode="max", save_last=True), CSVLogger(tmp_path)
-    callbacks = [saver, EarlyStopping("train/loss", patience=9), EarlyStopping("val/loss", patience=9)]
+    stoppers = [EarlyStopping(curve, patience=9) for curve in ("train/loss", "val/loss") if accelerator == "cpu"]
+    callbacks = [saver, *stoppers]
     own = trainer(max_epochs=EPOCHS, callbacks=callbacks, logger=logger, accelerator=accelerator, devices=1)
     own.fit(module, data)
 
