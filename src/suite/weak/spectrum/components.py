@@ -58,7 +58,7 @@ class Resonance(Component):
 
     def density(self, z: np.ndarray, values: np.ndarray) -> np.ndarray:
         peak = self.peak(values)
-        return self.shape.density((z - peak.position) / peak.width, *values[2:])
+        return self.shape.density((z - peak.position) / peak.width, *values[2:].tolist())
 
 
 class Continuum(Component):

@@ -1,13 +1,13 @@
 """One model, fitted to one histogram by Minuit: an extended, binned likelihood in which weights count."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
 from iminuit import Minuit
-from iminuit.cost import poisson_chi2, template_chi2_da
+from iminuit.cost import log_or_zero, template_chi2_da
 from scipy.stats import chi2
 
 from suite.weak.spectrum.components import Component
@@ -36,11 +36,12 @@ class Model:
         self.handicap: float = sum(part.handicap for part in components)
         self._noisy = any(part.noise is not None for part in components)
         self._observed = histogram.counts.clip(min=0) / histogram.scales
+        self._log_observed = log_or_zero(self._observed)
 
     def fit(self) -> Self:
         histogram, count = self.histogram, len(self.components)
         errors = np.sqrt(histogram.variances + histogram.scales**2)
-        shares = np.linalg.lstsq((self._parts(self.values) / errors).T, histogram.counts / errors)[0]
+        shares = np.linalg.lstsq((np.array(self._parts(self.values)) / errors).T, histogram.counts / errors)[0]
         self.values[:count] = shares.clip(1e-4, 1)
         minuit = Minuit(self.cost, self.values)
         minuit.limits = [(parameter.low, parameter.high) for parameter in self.parameters]
@@ -60,7 +61,8 @@ class Model:
             noise = self.template_variances(values) / scales**2 + 1e-6 * expected
             cost = template_chi2_da(self._observed, expected, noise)
         else:
-            cost = poisson_chi2(self._observed, expected)
+            # iminuit's poisson_chi2, which spends most of its time on what is the same in every call.
+            cost = 2 * (self._observed * (self._log_observed - np.log(expected)) + expected - self._observed).sum()
         if self.known_last:
             known, error = self.known_last
             cost += ((values[len(self.components) - 1] * self.histogram.total - known) / error) ** 2
@@ -86,7 +88,7 @@ class Model:
         return np.linalg.inv(information * units + 1e-12 * np.eye(len(units))) * units
 
     def expected(self, values: np.ndarray) -> np.ndarray:
-        return self._parts(values).sum(axis=0)
+        return reduce(np.add, self._parts(values))
 
     def template_variances(self, values: np.ndarray) -> np.ndarray:
         parts = zip(self._parts(values), self.components, strict=True)
@@ -110,10 +112,10 @@ class Model:
         slopes = _slopes(counted, self.values)
         return float(counted(self.values)), float(np.sqrt(slopes @ self.covariance @ slopes))
 
-    def _parts(self, values: np.ndarray) -> np.ndarray:
-        """[components, bins]"""
-        shares = [part.shares(values[shape]) for part, shape in zip(self.components, self._shapes, strict=True)]
-        return (self.histogram.total * values[: len(shares), None]) * shares
+    def _parts(self, values: np.ndarray) -> list[np.ndarray]:
+        """Each component's events in each bin."""
+        parts = zip(values.tolist(), self.components, self._shapes, strict=False)
+        return [self.histogram.total * share * part.shares(values[shape]) for share, part, shape in parts]
 
     def _information(self, values: np.ndarray) -> np.ndarray:
         scales = self.histogram.scales
