@@ -78,6 +78,14 @@ def test_the_format_order_and_chunks_of_text_change_nothing(frame, tmp_path, mon
     np.testing.assert_array_equal(table(None, ["kind", "a"], files=str(tmp_path)).rows.features, whole.features)
 
 
+def test_a_common_word_among_a_few_numbers_is_a_category_and_a_single_one_is_a_typing_error(frame):
+    rooms = np.resize(["1", "2", "2", "3", "4+"], len(frame))
+    assert sorted(table(frame.assign(rooms=rooms), ["a", "rooms"]).split.categories[1]) == ["1", "2", "3", "4+"]
+    rooms[9:][rooms[9:] == "4+"] = "4"
+    with pytest.raises(SuiteError, match="'4\\+' is not a number"):
+        table(frame.assign(rooms=rooms), ["a", "rooms"]).fingerprint()
+
+
 def test_a_category_of_held_out_events_alone_stays_unknown(frame):
     data = table(
         frame.assign(kind=frame.kind.where(frame.index % 50 > 0, frame.index.astype(str) + "x")), ["kind", "a"]

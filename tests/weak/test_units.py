@@ -38,6 +38,17 @@ def test_new_events_and_cuts_on_them_are_not(run, new, cut):
     assert suite.load(run).predict(new.query(cut)).outside.mean() < 0.01
 
 
+@pytest.mark.parametrize("factor", [0.001, 1000])
+def test_a_column_that_only_an_expression_uses_is_judged_too(events_run, collisions, new, factor):
+    features = "data.features=[a,'log(chi2)','met > 30','pt / mass']"
+    settings = ["data.label=label", features, "method=cwola", "trainer.max_epochs=1"]
+    model = suite.load(events_run(events(collisions, 4000, 0).sort_values("chi2"), *settings).folder)
+    assert model.predict(new).outside.mean() < 0.01
+    for column in ("chi2", "met", "pt", "mass"):
+        with pytest.warns(UserWarning, match=f"^'{column}' is about [\\d,]+ times \\w+ than in training"):
+            assert model.predict(new.assign(**{column: new[column] * factor})).outside.all()
+
+
 def test_one_event_far_below_a_threshold_is_flagged_by_itself_and_by_the_export(run, new, tmp_path):
     model, two = suite.load(run), new[:2].assign(pt=lambda f: f.pt * [1, 0.001])
     assert model.predict(two).outside.tolist() == [0, 1]

@@ -17,7 +17,7 @@ from suite.weak.io.ids import copied, id_types
 from suite.weak.io.sources import chunks_of, open_sources
 from suite.weak.io.writers import writer_for
 from suite.weak.networks import Classifier
-from suite.weak.scorer import Scorer
+from suite.weak.scorer import Computed, Scorer
 
 # Of a file with several chunks, every so many events show its units.
 UNITS_STRIDE = 101
@@ -84,7 +84,7 @@ def _scored(
         doubt = None
         for chunk in chunks_of(source, [*scorer.columns, *names], text=[*names, *scorer.categories]):
             events = scorer.computed(chunk)
-            if doubt is None and (doubt := scorer.doubt_of_units(events.values) and _doubt_of_units(scorer, source)):
+            if doubt is None and (doubt := _doubt_of_units(scorer, source, events)):
                 print(f"{source}: {doubt} All its events have outside=1.")
             scores = scorer.predict(events, other_units=bool(doubt))
             counts.update(unknown=0 if events.unknown is None else int(events.unknown.sum()))
@@ -98,12 +98,13 @@ def _scored(
             yield pa.table(copies | {name: pa.array(scores[name]) for name in scores})
 
 
-def _doubt_of_units(scorer: Scorer, source: Source) -> str:
-    """Of all its events, since the first ones of a sorted file are unlike the rest."""
-    parts = (scorer.computed(chunk).values for chunk in chunks_of(source, scorer.columns, scorer.categories))
-    first = next(parts)
-    sample = [part[:, ::UNITS_STRIDE].clone() for part in parts]
-    return scorer.doubt_of_units(torch.cat([first[:, ::UNITS_STRIDE], *sample], dim=1) if sample else first)
+def _doubt_of_units(scorer: Scorer, source: Source, first: Computed) -> str:
+    """All events must confirm it, since the first ones of a sorted file are unlike the rest."""
+    if not (doubt := scorer.doubt_of_units(scorer.measured(first))):
+        return ""
+    chunks = chunks_of(source, scorer.columns, scorer.categories)
+    sample = [scorer.measured(scorer.computed(chunk), UNITS_STRIDE) for chunk in chunks]
+    return scorer.doubt_of_units(torch.cat(sample, dim=1)) if len(sample) > 1 else doubt
 
 
 def _first_met(keys: np.ndarray, seen: set[int]) -> np.ndarray:

@@ -18,7 +18,7 @@ from suite.weak.networks import Classifier, event_matrix
 from suite.weak.preparation import Preparation
 from suite.weak.recipe import Recipe
 from suite.weak.spectrum.sweights import SWeights
-from suite.weak.units import Units, sampled
+from suite.weak.units import SAMPLE, Units
 
 # For a model that was saved without its training range, in standard deviations from the training mean.
 ASSUMED_RANGE = 6
@@ -32,6 +32,7 @@ class Computed:
     values: Tensor  # [features, events], and z in a last row where it is needed
     keys: Callable[[], np.ndarray]
     unknown: Tensor | None = None  # [events]: whether one has a category that no training event had
+    operands: Tensor | None = None  # [operands, events]: the columns that only expressions use
 
     @classmethod
     def of(cls, features: Tensor, z: Tensor, keys: np.ndarray | None = None) -> "Computed":
@@ -84,7 +85,8 @@ class Scorer(Portable):
     def of(cls, split: Split, preparation: Preparation, classifier: Classifier) -> "Scorer":
         features, categories = split.training.features.T, split.categories
         columns = [None if number in categories else values for number, values in enumerate(features)]
-        units = Units.of([*columns, split.z_values()[0]])
+        operands = torch.from_numpy(split.recipe.operand_sample) if split.recipe else []
+        units = Units.of([*columns, split.z_values()[0], *operands])
         recipe = Recipe.of(split.recipe) if split.recipe else None
         return cls(split.feature_names, split.z_name, preparation, classifier, recipe=recipe, units=units)
 
@@ -131,7 +133,7 @@ class Scorer(Portable):
         """
         computed = self.computed(events)
         values, folds = computed.values, self._fold_of(computed)
-        if other_units is None and (other_units := bool(doubt := self.doubt_of_units(values))):
+        if other_units is None and (other_units := bool(doubt := self.doubt_of_units(self.measured(computed)))):
             warnings.warn(f"{doubt} All events have outside=1.", stacklevel=3)
         outside = torch.cat([self._outside(piece) for piece in values.split(PIECE, dim=1)]) | bool(other_units)
         outside |= False if computed.unknown is None else computed.unknown
@@ -148,14 +150,24 @@ class Scorer(Portable):
         index = events.index if isinstance(events, pd.DataFrame) else None
         return pd.DataFrame({name: column.cpu().numpy() for name, column in columns.items()}, index, copy=False)
 
-    def doubt_of_units(self, values: Tensor) -> str:
-        """Of a table's computed values, or of a sample of them. Empty if there is none."""
+    def measured(self, events: Computed, stride: int | None = None) -> Tensor:
+        """[features, z and operands, every so many events]: what shows a table's units."""
+        sample = slice(None, None, stride or events.values.shape[1] // SAMPLE + 1)
+        values = self._known(events.values[:, sample]).cpu()
+        without_z = torch.full((1 - len(self._z), values.shape[1]), torch.nan)
+        return torch.cat([values, without_z, *([] if events.operands is None else [events.operands[:, sample]])])
+
+    def doubt_of_units(self, measured: Tensor) -> str:
+        """Empty if there is none. An expression is judged by its columns, since a logarithm hides their scale."""
         if self.units is None:
             return ""
-        names, factors = [*self.feature_names, self.z_name], self.units.factors(self._known(sampled(values)))
+        features = self.recipe.features if self.recipe else None
+        names = [*self.feature_names, self.z_name, *(features.operands if features else [])]
+        factors = {names[number]: factor for number, factor in self.units.factors(measured).items()}
         changes = [
-            f"'{names[number]}' is about {max(factor, 1 / factor):,.0f} times {'larger' if factor > 1 else 'smaller'}"
-            for number, factor in factors.items()
+            f"'{name}' is about {max(factor, 1 / factor):,.0f} times {'larger' if factor > 1 else 'smaller'}"
+            for name, factor in factors.items()
+            if not (features and name in features.expressions)
         ]
         return f"{' and '.join(changes)} than in training, and may be in other units." if changes else ""
 
@@ -177,6 +189,7 @@ class Scorer(Portable):
             torch.from_numpy(np.vstack([matrix, *z])).to(like),
             lambda: row_keys([*features.key_columns(table, matrix), *z]),
             torch.from_numpy(unknown).to(like.device),
+            torch.from_numpy(features.operand_values(table)),
         )
 
     def _known(self, values: Tensor) -> Tensor:

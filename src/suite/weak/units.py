@@ -60,10 +60,6 @@ class Units(Portable):
         return found
 
 
-def sampled(values: Tensor) -> Tensor:
-    return values[..., :: values.shape[-1] // SAMPLE + 1]
-
-
 def _log_sizes(values: Tensor) -> np.ndarray:
-    sizes = sampled(values).abs().double().cpu().numpy()
+    sizes = values[:: len(values) // SAMPLE + 1].abs().double().cpu().numpy()
     return np.log(sizes[(sizes > 0) & (sizes < np.inf)])

@@ -87,6 +87,14 @@ def test_names_are_matched_as_people_and_spreadsheets_write_them(tmp_path, in_ev
     assert events.fractions[events.bins].equal(events.features[:, 0])
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_days_are_groups_whether_they_are_stored_as_times_or_as_text(as_text):
+    frame, days = districts(2, 100), pd.date_range("2020-01-01", periods=2)
+    fractions = pd.DataFrame({"group": days.astype(str) if as_text else days, "fraction": [0, 1]})
+    events = table(frame.assign(a=frame.district, district=days[frame.district]), fractions=fractions).split.training
+    assert events.fractions[events.bins].equal(events.features[:, 0])
+
+
 @pytest.mark.parametrize("group", [None, "file"])
 @pytest.mark.parametrize("spelling", ["{}.csv", "{}", "samples\\{}.csv"])
 def test_each_file_may_be_a_group(tmp_path, spelling, group):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from suite.weak.evaluation.cut_table import cut_warnings, with_error
-from suite.weak.evaluation.peak import cut_rows
-from suite.weak.spectrum.cuts import best_cut, scan_cuts, score_keeping
+from suite.weak.evaluation.cut_table import with_error
+from suite.weak.evaluation.peak import cut_rows, cut_warnings
+from suite.weak.spectrum.cuts import best_cut, judged, scan_cuts, score_keeping
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,11 @@ def test_each_cut_gives_its_true_yields_and_the_best_is_truly_best(scored):
         true_merits.append(signal[passing & under].sum() / np.sqrt((passing & under).sum()))
         assert cut.expected_significance == pytest.approx(true_merits[-1], rel=0.1)
     assert len(cuts) >= 5 and best_cut(cuts) is cuts[np.argmax(true_merits)]
-    assert not cut_warnings(cut_rows(cuts), 0.001, sculpted=False)
+    assert not cut_warnings(judged(cuts, 0.001, sculpted=False))
+
+    assert best_cut(judged(cuts, 0.001, sculpted=True)).score == 0
+    refused = judged(cuts, np.nextafter(best_cut(cuts).fit.best.p_value, 1), sculpted=False)
+    assert best_cut(refused).score != best_cut(cuts).score and "poor fit" in cut_warnings(refused)[0][1]
 
 
 @pytest.mark.parametrize("scores", [np.random.default_rng(2).random(22_000), np.full(22_000, 0.3)])
@@ -34,11 +38,13 @@ def test_a_score_that_knows_nothing_is_best_left_uncut(scored, scores):
     assert best_cut(scan_cuts(fit, z, weights, scores)).score == 0
 
 
-def test_a_score_that_has_learnt_the_mass_is_warned_of(scored):
+def test_a_score_that_has_learnt_the_mass_has_no_best_cut(scored):
     fit, z, weights, *_ = scored
     scores = expit(np.random.default_rng(3).normal(2 * np.exp(-((z - 125) ** 2) / 8)))
-    warnings = cut_warnings(cut_rows(scan_cuts(fit, z, weights, scores)), 0.001, sculpted=False)
-    assert any("more signal than there was" in text for _, text in warnings)
+    cuts = judged(scan_cuts(fit, z, weights, scores), 0.001, sculpted=False)
+    whole, *others = cut_rows(cuts)
+    assert whole["best"] and {row["doubt"] for row in others} == {"sculpted"}
+    assert "sculpts the background" in cut_warnings(cuts)[0][1]
 
 
 def test_a_cut_has_as_few_digits_as_keep_its_share():

@@ -15,13 +15,13 @@ from suite.core.runs.job import Findings, Job
 from suite.weak.data.base import CHUNK, EventData
 from suite.weak.data.user_events import EventTable
 from suite.weak.evaluation import peak
-from suite.weak.evaluation.cut_table import cut_lines, cut_warnings, cuts_csv, with_error
+from suite.weak.evaluation.cut_table import cut_lines, cuts_csv, with_error
 from suite.weak.evaluation.figures import spectrum_figure
 from suite.weak.evaluation.peak_figures import fit_figure, peak_figures
 from suite.weak.evaluation.spectra import spectrum_curves
 from suite.weak.guard.sidebands import sample_of
 from suite.weak.scorer import Computed, Scorer
-from suite.weak.spectrum.cuts import best_cut, scan_cuts
+from suite.weak.spectrum.cuts import best_cut, judged, scan_cuts
 from suite.weak.spectrum.fit import PeakFit
 from suite.weak.spectrum.known_peak import RefusedFit
 from suite.weak.spectrum.sweights import SWeights
@@ -83,7 +83,8 @@ def _with_peak(findings: Findings, data: EventTable, fit: PeakFit) -> Findings:
     assert isinstance(findings.model, Scorer) and data.peak
     findings.model = findings.model.with_sweights(SWeights.of(*fit.sweight_curve(), rows.keys))
     scores = _scores(findings, torch.from_numpy(rows.features), torch.from_numpy(rows.z).float(), rows.keys)
-    cuts = scan_cuts(fit, rows.z, rows.weights, scores)
+    sculpted = bool(findings.facts.get("sculpted"))
+    cuts = judged(scan_cuts(fit, rows.z, rows.weights, scores), data.peak.least_p_value, sculpted)
     findings.facts["cuts"] = table = peak.cut_rows(cuts)
     findings.files["cuts.csv"] = cuts_csv(table)
     findings.curves["fit"] = peak.fit_curves(fit)
@@ -91,7 +92,7 @@ def _with_peak(findings: Findings, data: EventTable, fit: PeakFit) -> Findings:
         findings.curves["best_cut_fit"] = peak.fit_curves(best.fit)
     marked = next(row for row in table if row["best"])
     findings.metrics |= {f"cut/{name}": value for name, value in marked.items() if isinstance(value, float)}
-    warned = cut_warnings(table, data.peak.least_p_value, bool(findings.facts.get("sculpted")))
+    warned = peak.cut_warnings(cuts)
     findings.summary += cut_lines(table, fit.window, z_name) + warned
     findings.facts["verdict"] += [f"{label}: {text}" for label, text in warned]
     findings.figures |= peak_figures(findings.curves, findings.facts)

@@ -32,14 +32,14 @@ def cut_cells(row: Mapping[str, Any]) -> list[str]:
     """Under `CUT_HEADER`."""
     return [
         str(row["score"]) if row["score"] else "no cut",
-        f"{row['kept']:.0%}",
+        f"{row['kept']:.0%}" if row["kept"] > 0.03 else f"{row['kept']:.1%}",
         *(with_error(row[name], row[f"{name}_error"]) for name in ("signal", "background")),
         *(with_error(100 * row[name], 100 * row[f"{name}_error"], "%") for name in ("purity", "peak_purity")),
         f"{row['expected_significance']:,.1f}"
         if row["expected_significance"] >= 1
         else f"{row['expected_significance']:.2g}",
         f"{row['p_value']:.2g}",
-        "best" * row["best"],
+        "best" if row["best"] else row.get("doubt", ""),
     ]
 
 
@@ -56,17 +56,3 @@ def cut_lines(rows: Sequence[Mapping[str, Any]], window: Sequence[float], z: str
     header, *body = ("  ".join(map(str.rjust, cells, widths)).rstrip() for cells in grid)
     note = f"under the peak is {z} {window[0]:.6g} to {window[1]:.6g}; S/sqrt(S+B) is expected there"
     return [("Cuts", header), *(("", line) for line in body), ("", note)]
-
-
-def cut_warnings(rows: Sequence[Mapping[str, Any]], least_p_value: float, sculpted: bool) -> Lines:
-    whole, *cuts = rows
-    warnings = []
-    if poor := [str(row["score"]) for row in cuts if row["p_value"] < least_p_value]:
-        warnings.append(f"The fit is poor after the cut at {', '.join(poor)}, so do not use that yield.")
-    grown = any(
-        row["signal"] - whole["signal"] > 3 * math.hypot(row["signal_error"], whole["signal_error"]) for row in cuts
-    )
-    if cuts and (sculpted or grown):
-        cause = "A cut leaves more signal than there was" if grown else "The score reshapes the sidebands"
-        warnings.append(f"{cause}, so the yields after cuts may include sculpted background.")
-    return [("Warning", text) for text in warnings]

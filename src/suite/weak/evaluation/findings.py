@@ -94,7 +94,7 @@ def evaluate(config: dict[str, Any], data: EventData, trained: Trained, verdict:
     }
     curves: dict[str, Any] = {"fractions": {name: rounded(values, 6) for name, values in by_bin.items()}}
 
-    title = f"{config['method']['name']} on {facts['data']}, replicas={replicas}"
+    title = f"{config['method']['name']} on {facts['data']}, {replicas} replica{'s' * (replicas > 1)}"
     drawn = {
         "learning_curves": learning_figure(trained.history),
         "fractions": (fractions_figure if ordered else group_fractions_figure)(curves, facts, title),

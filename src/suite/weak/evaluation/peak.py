@@ -7,8 +7,16 @@ import numpy as np
 
 from suite.weak.evaluation.curves import significant
 from suite.weak.evaluation.cut_table import Lines, with_error
-from suite.weak.spectrum.cuts import Cut, best_cut
+from suite.weak.spectrum.cuts import POOR_FIT, SCULPTED, Cut, best_cut
 from suite.weak.spectrum.fit import PeakFit
+
+WARNINGS = {
+    POOR_FIT: "Do not use the yields of the cuts that are marked as a poor fit.",
+    SCULPTED: (
+        "The score sculpts the background, and a fit counts that as signal. Use only the yield without a cut, or "
+        "leave out features that together give z away."
+    ),
+}
 
 
 def fit_metrics(fit: PeakFit) -> dict[str, float]:
@@ -60,8 +68,12 @@ def cut_rows(cuts: Sequence[Cut]) -> list[dict[str, Any]]:
         purity, error = np.nan_to_num(cut.fit.yields(*cuts[0].fit.window).purity).tolist()
         row = {"score": cut.score, "kept": cut.kept, **fit_metrics(cut.fit)}
         row |= {"peak_purity": purity, "peak_purity_error": error, "expected_significance": cut.expected_significance}
-        rows.append(row | {"shapes": cut.fit.title, "best": cut is best_cut(cuts)})
+        rows.append(row | {"shapes": cut.fit.title, "best": cut is best_cut(cuts), "doubt": cut.doubt})
     return rows
+
+
+def cut_warnings(cuts: Sequence[Cut]) -> Lines:
+    return [("Warning", text) for doubt, text in WARNINGS.items() if any(cut.doubt == doubt for cut in cuts)]
 
 
 def fit_lines(fit: PeakFit, z: str) -> Lines:
@@ -71,10 +83,7 @@ def fit_lines(fit: PeakFit, z: str) -> Lines:
     alone = with_error(*best.first_yield(fit.low, fit.high))
     return [
         ("Fit", f"{fit.title}{choice}"),
-        (
-            "",
-            f"{z} {fit.low:.6g} to {fit.high:.6g}; {goodness}",
-        ),
+        ("", f"{z} {fit.low:.6g} to {fit.high:.6g}; {goodness}"),
         ("Peak", f"at {fit.peak.position:.6g}, {fit.peak.width:.3g} wide, {fit.significance:.1f} sigma"),
         ("Signal", with_error(*yields.signal) + f", over all models; the best alone gives {alone}" * (fit.tried > 1)),
         ("Background", with_error(*yields.background)),

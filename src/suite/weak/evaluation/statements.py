@@ -112,7 +112,7 @@ class Statements:
         if sculpting.found:
             return f"SCULPTED: a cut on the score reshapes the background in {where} ({figures})"
         if not verdict.bracketed:
-            return f"not checked: {where}, lie at one end, and say nothing of the rest"
+            return f"not checked: {where}, lie at one end or on a slope, and say nothing of the rest"
         if not sculpting.decided:
             return f"undecided: {where}, hold too few events to tell it from noise ({figures})"
         return f"none seen in {where} ({figures})"

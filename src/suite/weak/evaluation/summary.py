@@ -109,7 +109,9 @@ def _bin_lines(
         "" if value is None or error is None else f"{value:9.3g} ± {error:.2g}"
         for value, error in zip(by_bin["predicted"], by_bin["error"], strict=True)
     ]
-    rows = list(zip(names, facts["bin_events"], facts["effective_events"], facts["fractions"], predicted, strict=True))
+    # A fitted peak's far tails reach down to 1e-19.
+    fractions = [fraction * (fraction > 1e-6 * max(facts["fractions"])) for fraction in facts["fractions"]]
+    rows = list(zip(names, facts["bin_events"], facts["effective_events"], fractions, predicted, strict=True))
     return [
         (label, f"{header:{width}}      events   effective   fraction  predicted, held out"),
         *(("", "{:{width}}  {:10,}  {:10,.0f}  {:9.4g}  {}".format(*rows[n], width=width).rstrip()) for n in order),

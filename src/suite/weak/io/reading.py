@@ -107,9 +107,6 @@ class _Reader:
         self.blocks: list[np.ndarray] = []
         self.parts: list[dict[str, np.ndarray]] = []
         self.labels = TruthColumn(request.label, request.signal, request.bookkeeping_marker) if request.label else None
-        # The first values of the columns that only expressions use.
-        operands = [name for name in features.columns if name not in (*features.names, *features.text_columns)]
-        self.operands = {name: np.zeros(0, np.float32) for name in operands}
 
     def read_until_text(self, sources: dict[Source, bool | None]) -> list[str]:
         """Stops at features that turn out to hold text, and returns them."""
@@ -153,10 +150,7 @@ class _Reader:
         part, chunk = {name: values[kept] for name, values in part.items()}, chunk.where(kept)
         self.blocks.append(_own_pages(self.features.matrix(chunk, learn=True)[0]))
         known_by = [*self.features.key_columns(chunk, self.blocks[-1]), *([part["z"]] if request.z else [])]
-        self.parts.append(part | {"keys": row_keys(known_by)})
-        for name, values in self.operands.items():
-            if len(values) < MARKER_SAMPLE:
-                self.operands[name] = np.r_[values, self.features.numbers(chunk, name)]
+        self.parts.append(part | {"keys": row_keys(known_by), "operands": self.features.operand_values(chunk).T})
 
     def finish(self, has_truth: bool) -> Rows:
         dropped = {reason: count for reason, count in self.dropped.items() if count}
@@ -182,7 +176,9 @@ class _Reader:
         if self.request.missing is None:
             columns = zip(recipe.names, features[:MARKER_SAMPLE].T, strict=True)
             refuse_undeclared_markers({name: values for name, values in columns if name not in recipe.code_of})
-        recipe.keep_categories_of(features, int(whole["lots"].searchsorted(self.request.training_share)))
+        training_rows = int(whole["lots"].searchsorted(self.request.training_share))
+        recipe.keep_categories_of(features, training_rows)
+        recipe.operand_sample = whole["operands"][: training_rows : training_rows // MARKER_SAMPLE + 1].T.copy()
         return Rows(
             recipe.names,
             features,
@@ -195,7 +191,7 @@ class _Reader:
         )
 
     def _refuse_markers(self, whole: dict[str, np.ndarray]) -> None:
-        columns = {self.request.z: whole["z"], **self.operands}
+        columns = {self.request.z: whole["z"]} | dict(zip(self.features.operands, whole["operands"].T, strict=True))
         if self.request.weight:
             columns[self.request.weight] = whole["weights"]
         if self.labels:

@@ -1,7 +1,7 @@
 """Cuts on out-of-fold scores: the fit of what passes each, and the choice of the best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -15,6 +15,8 @@ KEPT_SHARES = (0.7, 0.5, 0.3, 0.15, 0.05, 0.015, 0.005)
 FEWEST_PASSING = 100
 # A cut that is expected to lose more of the signal than this share is of no use, and is not fitted.
 MOST_LOST = 0.8
+# Why a cut's yield cannot be used.
+POOR_FIT, SCULPTED = "poor fit", "sculpted"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Cut:
     kept: float  # the share of the events
     expected_significance: float  # S / sqrt(S + B) under the peak, without this cut's fit
     fit: PeakFit
+    doubt: str = ""
 
 
 def score_keeping(scores: np.ndarray, share: float) -> float:
@@ -83,5 +86,14 @@ def scan_cuts(fit: PeakFit, z: np.ndarray, weights: np.ndarray, scores: np.ndarr
     return cuts
 
 
+def judged(cuts: Sequence[Cut], least_p_value: float, sculpted: bool) -> list[Cut]:
+    """`sculpted` is what the sidebands show. One cut that leaves more signal than there was shows it for all, too."""
+    whole, *others = cuts
+    before, after = whole.fit.yields().signal, (cut.fit.yields().signal for cut in others)
+    if sculpted or any(left.value - before.value > 3 * np.hypot(left.error, before.error) for left in after):
+        return [whole, *(replace(cut, doubt=SCULPTED) for cut in others)]
+    return [whole, *(replace(cut, doubt=POOR_FIT) if cut.fit.best.p_value < least_p_value else cut for cut in others)]
+
+
 def best_cut(cuts: Sequence[Cut]) -> Cut:
-    return max(cuts, key=lambda cut: cut.expected_significance)
+    return max((cut for cut in cuts if not cut.doubt), key=lambda cut: cut.expected_significance)

@@ -52,6 +52,9 @@ class Features:
             for column, words in expression.words.items():
                 self.words[column] = list(dict.fromkeys([*self.words.get(column, []), *words]))
         self.text_columns = [column for column in self.columns if column in categories or column in self.words]
+        # The columns of numbers that only expressions use, and [operands, events]: some training events' values.
+        self.operands = [column for column in self.columns if column not in (*names, *self.text_columns)]
+        self.operand_sample = np.zeros((len(self.operands), 0), np.float32)
 
     @property
     def categories(self) -> dict[str, list[str]]:
@@ -75,6 +78,11 @@ class Features:
             else:
                 row[:] = self.numbers(chunk, name)
         return values, unknown
+
+    def operand_values(self, chunk: Chunk) -> np.ndarray:
+        """[operands, rows]"""
+        values = [self.numbers(chunk, name) for name in self.operands]
+        return np.array(values, np.float32).reshape(len(values), len(chunk))
 
     def keep_categories_of(self, features: np.ndarray, training_rows: int) -> None:
         """Code [rows, features] anew, by the training rows' categories with the commonest first. Others become NaN."""
