@@ -13,7 +13,7 @@ from suite.weak.spectrum.fit import PeakFit
 WARNINGS = {
     POOR_FIT: "Do not use the yields of the cuts that are marked as a poor fit.",
     SCULPTED: (
-        "The score sculpts the background, and a fit counts that as signal. Use only the yield without a cut, or "
+        "The score sculpts the background, and a fit may count that as signal. Use only the yield without a cut, or "
         "leave out features that together give z away."
     ),
 }
