@@ -85,7 +85,7 @@ class Scorer(Portable):
     def of(cls, split: Split, preparation: Preparation, classifier: Classifier) -> "Scorer":
         features, categories = split.training.features.T, split.categories
         columns = [None if number in categories else values for number, values in enumerate(features)]
-        operands = torch.from_numpy(split.recipe.operand_sample) if split.recipe else []
+        operands = list(torch.from_numpy(split.recipe.operand_sample)) if split.recipe else []
         units = Units.of([*columns, split.z_values()[0], *operands])
         recipe = Recipe.of(split.recipe) if split.recipe else None
         return cls(split.feature_names, split.z_name, preparation, classifier, recipe=recipe, units=units)

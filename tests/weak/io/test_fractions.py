@@ -25,6 +25,7 @@ def read(tmp_path):
         "low,high,signal,background,bkg_a,bkg_b\n0,1.5,10,30,20,10\n1.5,3,0,7,3,4\n",
         "bin,low,high,signal,signalErr,background,background_err,total,chi2,fit\n1,0,1.5,10,3,30,5,40,1,ok\n"
         "2,1.5,3,0,1,7,2,7,1,ok\n",
+        "low,high,mass,signal,background,S/B,S/sqrt(S+B),eff\n0,1.5,1,10,30,0.3,1.6,0.9\n1.5,3,2,0,7,0,0,0.8\n",
         "low,high,fraction,anything\n0,1.5,0.25,3\n1.5,3,0,4\n",
     ],
 )

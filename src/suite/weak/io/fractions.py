@@ -21,7 +21,8 @@ VALUES = ["fraction", "signal", "background"]
 NO_YIELD = re.compile(
     r"\b(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std|stat|syst?|[de](sig(nal)?|background|bkg)|chi|chisq|ndo?f|nll"
     r"|pull|pvalue|status|bin|index|unnamed|cent(er|re)|mid|mean|width|frac(tion)?|purity|ratio|rate|significance"
-    r"|total|sum|entries|observed|notes?|comments?)\b|^(n|n ?events|events|count|data|id)$"
+    r"|s (over )?(sqrt )?(s )?b|snr|eff(iciency)?|total|sum|entries|observed|notes?|comments?)\b"
+    r"|^(mass|n|n ?events|events|count|data|id)$"
 )
 BACKGROUND = re.compile(r"\bn?(backgrounds?|bkgd?|bg|mis ?id|comb(inatorial)?|fakes?)\b")
 ERROR = r"(err(ors?)?|unc(ert(ainty|ainties)?)?|sigma|std)"
