@@ -105,7 +105,7 @@ class Scorer(Portable):
         whole = Scorer(**self.arguments | added)
         whole.training_keys, order = keys.sort(stable=True)
         whole.training_folds = fold_of_key[order]
-        return whole
+        return whole.to(self.classifier.centre.device)
 
     def with_sweights(self, sweights: SWeights) -> "Scorer":
         """For a model with folds, whose last column is z."""

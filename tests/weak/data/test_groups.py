@@ -172,3 +172,15 @@ def test_the_figures_of_groups_are_drawn_also_where_the_truth_holds_no_signal(tm
         "fractions",
         *["performance"] * signal,
     }
+
+
+@pytest.mark.gpu
+def test_a_gpu_learns_from_groups_with_categories_and_expressions(tmp_path):
+    frame, new = (districts(60, seed=seed).assign(kind=lambda f: np.where(f.b > 0.5, "x", "y")) for seed in (0, 1))
+    settings = ["data.group=district", "data.features=[exp(a),kind]", "data.folds=2", "trainer.accelerator=cuda"]
+    settings += ["experiment=events", "replicas=2", "trainer.max_epochs=2", f"paths.runs='{tmp_path}'"]
+    model = suite.train(*settings, events=frame, fractions=shares(frame)).model
+    new.loc[0, "kind"] = "z"
+    on_cpu, on_gpu = (model.to(device).predict(new) for device in ("cpu", "cuda"))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-4)
+    assert on_gpu.outside[0] == 1 and roc_auc_score(new.label, on_gpu.score) > 0.75

@@ -6,6 +6,7 @@ import pytest
 import torch
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+import suite
 from suite import predict
 from suite.core.errors import SuiteError
 from suite.core.runs import runner
@@ -77,6 +78,20 @@ def test_histograms_are_densities_and_no_legend_covers_a_panel(finished):
         figure.draw_without_rendering()
         legends = [axes.get_legend().get_window_extent() for axes in figure.axes if axes.get_legend()]
         assert legends and not any(legend.overlaps(axes.bbox) for legend in legends for axes in figure.axes)
+
+
+@pytest.mark.gpu
+def test_a_gpu_finds_the_yields_after_cuts(peak_run, collisions):
+    frame = collisions(4000)
+    outcome = peak_run(frame, "trainer.accelerator=cuda", "data.folds=2")
+    assert outcome.status == "finished", outcome.message
+    metrics, scored = (
+        read_record(Path(outcome.folder) / RESULT).metrics,
+        suite.load(outcome.folder).cuda().predict(frame),
+    )
+    assert scored.sweight.sum() == pytest.approx(metrics["fit/signal"], rel=1e-4)
+    passing = frame.label[scored.score >= metrics["cut/score"]].sum()
+    assert metrics["cut/signal"] == pytest.approx(passing, abs=3 * metrics["cut/signal_error"])
 
 
 def test_without_a_peak_the_run_stops_and_draws_the_fit(peak_run, collisions):
