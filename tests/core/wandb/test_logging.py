@@ -1,5 +1,6 @@
 """W&B in offline mode, checked by reading back the files that it would upload."""
 
+import csv
 import json
 import os
 import threading
@@ -96,7 +97,7 @@ def test_a_job_is_one_run_with_its_config_curves_figures_and_summary(train, tmp_
     assert list(run.tags) == ["verification", "digits", "vervat", "quick", "mine"]
     assert record.settings.items() <= logged.config.items()
     assert str(tmp_path) not in json.dumps(logged.config)
-    losses = [float(line.rpartition(",")[2]) for line in (folder / "metrics.csv").read_text().splitlines()[1:]]
+    losses = [float(row["train/loss"]) for row in csv.DictReader((folder / "metrics.csv").read_text().splitlines())]
     assert [(point["epoch"], point["train/loss"]) for point in logged.history[:-1]] == list(enumerate(losses, 1))
     assert record.metrics.items() <= logged.summary.items()
     assert logged.exit_code == 0
