@@ -81,7 +81,7 @@ def train(rival: str, table: Table, data: EventData, choice: Choice, seed: int) 
             for _ in range(choice.rounds):
                 booster.update(fobj=objective)
             boosters.append(booster)
-        scorer.classifier = Bag(scorer.classifier.feature_names, boosters)
+        scorer.classifier = scorer.arguments["classifier"] = Bag(scorer.classifier.feature_names, boosters)
         return scorer
 
     if (assigned := data.folds()) is None:
