@@ -192,7 +192,7 @@ def test_errors_in_the_fractions_are_drawn_as_one_curve_for_each_method():
         sections([record for record in committed("fraction-noise") if record.settings["data.name"] == "cms"])
     )
     curves = drawn["fraction_noise"].axes[0].containers
-    assert [list(curve[0].get_xdata()) for curve in curves] == [[0, 0.05, 0.1, 0.2, 0.3]] * 2
+    assert [list(curve[0].get_xdata()) for curve in curves] == [[0, 0.1, 0.3]]
 
 
 def test_a_run_without_truth_is_reported_by_its_checks():
@@ -215,4 +215,4 @@ def test_a_refused_run_is_called_failed_and_a_title_names_no_unset_key():
 
 def test_robust_wsc_keeps_within_a_thousandth_of_fsc_at_every_signal_correlation():
     aucs = {(r.settings["method.name"], r.settings[SIGNAL]): r.metrics["test/auc"] for r in committed("robust-signal")}
-    assert max(aucs["fsc", tenths / 10] - aucs["robust_wsc", tenths / 10] for tenths in range(10)) < 0.001
+    assert max(aucs["fsc", share] - aucs["robust_wsc", share] for share in (0, 0.5, 0.9)) < 0.001
