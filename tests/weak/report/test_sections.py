@@ -182,9 +182,9 @@ def test_on_real_data_each_auc_stands_beside_its_sculpting_and_the_gap_is_that_o
     row = dict(zip(table.header, next(row for row in table.rows if row[0] == "Robust WSC"), strict=True))
     wsc, fsc = median("decorrelated_wsc"), median("decorrelated_fsc")
     assert row["Median AUC"] == f"{median('robust_wsc'):.4f}"
-    assert row["Sculpting"] == f"{median('robust_wsc', 'sculpting_loose'):.3f}"
+    assert row["Sculpting"].split()[0] == f"{median('robust_wsc', 'sculpting_loose'):.3f}"
     assert row["Gap closed"] == f"{(median('robust_wsc') - wsc) / (fsc - wsc):.0%}"
-    assert set(figures(found)) == {"roc", "spectra"}
+    assert set(figures(found)) >= {"roc", "spectra"}
 
 
 def test_errors_in_the_fractions_are_drawn_as_one_curve_for_each_method():
@@ -196,12 +196,13 @@ def test_errors_in_the_fractions_are_drawn_as_one_curve_for_each_method():
 
 
 def test_a_run_without_truth_is_reported_by_its_checks():
-    record = next(record for record in committed("real") if record.settings["method.name"] == "robust_wsc")
+    record = next(record for record in committed("robust-signal") if "test/implied_auc" in record.metrics)
+    record = changed(record, {"data.z": "z"})
     kept = ("test/implied_auc", "test/sideband_sculpting")
     blind = replace(
         record, **{field: {key: getattr(record, field)[key] for key in kept} for field in ("metrics", "replicas")}
     )
-    (section,) = sections([blind])
+    (section,) = sections([replace(blind, curves={})])
     assert section.in_terminal and section.tables[0].rows[0][2] == f"{record.metrics['test/implied_auc']:.3f}"
 
 

@@ -13,8 +13,8 @@ from suite.core.saved_model import Portable
 # The answers to all of a tree's splits fit into one byte, by which a table gives the value.
 LEAVES = 8
 SPLITS = LEAVES - 1
-# Events and trees of one pass, whose arrays then stay in a core's cache.
-CPU_EVENTS, GPU_EVENTS, TREES_A_PASS = 2048, 1 << 18, 64
+# Events, and trees or questions, of one pass, whose arrays then stay in a core's cache.
+CPU_EVENTS, GPU_EVENTS, ROWS_A_PASS = 2048, 1 << 18, 64
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,15 @@ class Forest(Portable):
         if not len(self.values):
             return inputs.new_zeros(inputs.shape[1])
         asked, thresholds, questions, leaves = (part.to(inputs.device) for part in self._plan)
-        passes = list(
-            zip(questions.split(TREES_A_PASS), self.values.gather(1, leaves).split(TREES_A_PASS), strict=True)
-        )
+        passes = list(zip(questions.split(ROWS_A_PASS), self.values.gather(1, leaves).split(ROWS_A_PASS), strict=True))
         sums = []
         for piece in inputs.split(CPU_EVENTS if inputs.is_cpu else GPU_EVENTS, dim=1):
-            above = piece.contiguous().index_select(0, asked).gt(thresholds).view(torch.uint8)
+            piece, above = piece.contiguous(), piece.new_empty(len(asked), piece.shape[1], dtype=torch.uint8)
+            # PyTorch compares with vector instructions only where the result has the operands' type.
+            for rows, cuts, part in zip(
+                *(whole.split(ROWS_A_PASS) for whole in (asked, thresholds, above)), strict=True
+            ):
+                part.copy_(piece.index_select(0, rows).gt_(cuts))
             # In float64, the order of the sum, which changes with the number of events, changes no score.
             total = piece.new_zeros(piece.shape[1], dtype=torch.float64)
             for splits, table in passes:
