@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from pathlib import Path
 from unittest.mock import patch
 
 import torch
@@ -18,7 +17,6 @@ from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import simclr, suite_side
-from benchmarks.ensembles import table_overrides
 from suite.core import hardware
 from suite.core.runs import training
 
@@ -51,9 +49,8 @@ def measure() -> dict[str, float]:
     device = hardware.choose_device("auto", 1)
     figures = {f"matrix rate, {dtype}: GFLOP/s": matrix_rate(device, dtype) for dtype in _number_formats(device)}
     with tempfile.TemporaryDirectory() as scratch:
-        cases = CASES | {"robust_wsc, table": [*table_overrides(Path(scratch)), "budget=quick"]}
         quiet = [f"paths.runs='{scratch}/runs'", "overwrite=true", "trainer.enable_progress_bar=false"]
-        trainings = {case: partial(suite_side.finished_run, *overrides, *quiet) for case, overrides in cases.items()}
+        trainings = {case: partial(suite_side.finished_run, *overrides, *quiet) for case, overrides in CASES.items()}
         for case, train in (trainings | {"fusion's network, lfw": partial(simclr.train, "suite", "lfw")}).items():
             timer, counter = OperationTimer(), FlopCounterMode(display=False)
             # The undisturbed run comes last, when everything is imported.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from suite.core.build import build, target_class
@@ -25,6 +26,12 @@ NOT_FOR_TRAINING = ("budget", "method.part", "method.parts", "method.widths", "m
 
 
 def search(job: Job) -> Findings:
+    # Its products are so small that a second thread doubles the time.
+    with threadpool_limits(1, "blas"):
+        return _search(job)
+
+
+def _search(job: Job) -> Findings:
     config, data = job.config, job.data
     if not isinstance(data, SearchEvents) or target_class("method", config["method"]) is not ScanSettings:
         raise SuiteError("A search has its own data and method: give experiment=search, and neither data= nor method=.")
