@@ -49,7 +49,14 @@ def test_it_fits_validates_tests_predicts_and_loads(tmp_path, experiment, accele
     saver, logger = ModelCheckpoint(tmp_path, monitor="val/auc", mode="max", save_last=True), CSVLogger(tmp_path)
     stoppers = [EarlyStopping(curve, patience=9) for curve in ("train/loss", "val/loss") if accelerator == "cpu"]
     callbacks = [saver, *stoppers]
-    own = trainer(max_epochs=EPOCHS, callbacks=callbacks, logger=logger, accelerator=accelerator, devices=1)
+    own = trainer(
+        max_epochs=EPOCHS,
+        callbacks=callbacks,
+        logger=logger,
+        accelerator=accelerator,
+        devices=1,
+        inference_mode=accelerator == "cpu",
+    )
     own.fit(module, data)
 
     rows = list(csv.DictReader((Path(logger.log_dir) / "metrics.csv").read_text().splitlines()))
